@@ -12,41 +12,53 @@
 #define TIMED_TRIES	7
 #define FIRST_WAIT_US	80
 #define ROUND_NS	(2 * NSEC_PER_MSEC)
+/* The cost of a try is an estimate, and one that is far out must not stop the patrol. */
+#define LONGEST_REST_MS	500
 /*
- * A QP that is not back at once has sent its try on a wire. Other work items then take
- * the packet, send and take the NAK, and serve the timer, and the patrol sees none of it.
+ * A QP that comes back after its turn has tried in vain on a wire. Other work items took the
+ * packet, sent and took the NAK, and served the timer, which is worth so many more turns.
  */
-#define WIRE_WEIGHT	7
+#define WIRE_TURNS	6
 
 struct patrol {
 	struct delayed_work work;
-	u32 rest_ratio;		/* to the time that a round took */
+	u32 rest_ratio;		/* to the time that its tries took */
 	u32 least_rest_ms;
 
 	/* patrols_lock covers these, and each QP's place. */
 	struct list_head qps;
 	u32 length;
 	bool active;		/* @work is queued or running */
+	u64 turn_ns;		/* the mean of the last round */
+	ktime_t rested_at;
 };
 
 static DEFINE_SPINLOCK(patrols_lock);
 static struct patrol patrols[] = {
 	[RDMASIM_POLL_PEER] = { .rest_ratio = 12, .least_rest_ms = 2 },
-	[RDMASIM_POLL_RING] = { .rest_ratio = 60, .least_rest_ms = 20 },
+	[RDMASIM_POLL_RING] = { .rest_ratio = 120, .least_rest_ms = 20 },
 };
 
-static void rest(struct patrol *patrol, u64 worked_ns)
+static void earn_rest(struct patrol *patrol, u64 worked_ns)
 {
-	/* A round that was preempted has not worked for all of its time. */
-	u64 rest_ns = min_t(u64, worked_ns, 2 * ROUND_NS) * patrol->rest_ratio;
+	ktime_t now = ktime_get();
+	ktime_t earned = ktime_add_ns(max(patrol->rested_at, now), worked_ns * patrol->rest_ratio);
+
+	lockdep_assert_held(&patrols_lock);
+
+	patrol->rested_at = min(earned, ktime_add_ms(now, LONGEST_REST_MS));
+}
+
+static void rest(struct patrol *patrol)
+{
+	s64 rest_ms = ktime_ms_delta(patrol->rested_at, ktime_get());
 
 	lockdep_assert_held(&patrols_lock);
 
 	patrol->active = patrol->length;
 	if (patrol->active)
 		queue_delayed_work(rdmasim_wq, &patrol->work,
-				   max(nsecs_to_jiffies(rest_ns) + 1,
-				       msecs_to_jiffies(patrol->least_rest_ms)));
+				   msecs_to_jiffies(max_t(s64, rest_ms, patrol->least_rest_ms)));
 }
 
 static void unlist(struct rdmasim_qp *qp)
@@ -61,12 +73,13 @@ static void unlist(struct rdmasim_qp *qp)
 static void make_round(struct work_struct *work)
 {
 	struct patrol *patrol = container_of(work, struct patrol, work.work);
-	u64 start, took, worked = 0;
-	u32 left;
+	u64 start = ktime_get_ns(), worked = 0;
+	u32 turns, length;
 
 	spin_lock(&patrols_lock);
 	/* A QP that must go on waiting joins the end of the list again. */
-	for (left = patrol->length; left && patrol->length && worked < ROUND_NS; left--) {
+	length = patrol->length;
+	for (turns = 0; turns < length && patrol->length && worked < ROUND_NS; turns++) {
 		struct rdmasim_qp *qp = list_first_entry(&patrol->qps, typeof(*qp), patrol_link);
 
 		unlist(qp);
@@ -74,16 +87,18 @@ static void make_round(struct work_struct *work)
 			continue;
 		spin_unlock(&patrols_lock);
 
-		start = ktime_get_ns();
 		rdmasim_qp_run(qp);
-		took = ktime_get_ns() - start;
 
 		spin_lock(&patrols_lock);
-		worked += qp->patrolled || qp->patrol != RDMASIM_POLL_PEER ? took :
-									     took * WIRE_WEIGHT;
 		rdmasim_qp_put(qp);
+		worked = ktime_get_ns() - start;
 	}
-	rest(patrol, worked);
+	/* A round that was preempted has not worked for all of its time. */
+	worked = min_t(u64, worked, 2 * ROUND_NS);
+	if (turns)
+		patrol->turn_ns = div_u64(worked, turns);
+	earn_rest(patrol, worked);
+	rest(patrol);
 	spin_unlock(&patrols_lock);
 }
 
@@ -109,8 +124,10 @@ void rdmasim_qp_poll(struct rdmasim_qp *qp, enum rdmasim_poll what, u32 tries,
 		WRITE_ONCE(qp->patrolled, true);
 		list_add_tail(&qp->patrol_link, &patrol->qps);
 		patrol->length++;
+		if (tries > TIMED_TRIES && current_work() != &patrol->work.work)
+			earn_rest(patrol, WIRE_TURNS * patrol->turn_ns);
 		if (!patrol->active)
-			rest(patrol, 0);
+			rest(patrol);
 	}
 	spin_unlock(&patrols_lock);
 }
