@@ -19,8 +19,11 @@
 
 #include "transport.h"
 
-/* How long a waiting initiator stays silent, and how long a full target bears with it. */
-#define RDMASIM_DC_REMINDER_MS	2000
+/*
+ * How long a waiting initiator stays silent, and how long a full target bears with it.
+ * A full target's reminders must not swamp a slow machine, which would then lose them.
+ */
+#define RDMASIM_DC_REMINDER_MS	6000
 #define RDMASIM_DC_FORSAKEN_MS	(5 * RDMASIM_DC_REMINDER_MS)
 
 /* initiator.c, under sq.lock. Whether @wqe is for the target that it is connected to. */

@@ -15,7 +15,7 @@
 #define MAX_CONNECTIONS	1024
 #define CROWD		(MAX_CONNECTIONS + 40)
 /* How long a full target waits before it gives up a silent connection. */
-#define FORSAKEN_SECONDS 10
+#define FORSAKEN_SECONDS 30
 #define FOR_EVER	100000000
 
 static struct end a, b;
@@ -429,6 +429,8 @@ static void long_vanished_crowd(void)
 	set_fault(&adapters[0], "drop_next", FOR_EVER);
 	CHECK_OK(ibv_close_device(a.context));
 	heal();
+	/* The send waits for the rest of that time. */
+	sleep(FORSAKEN_SECONDS - 10);
 	open_initiator(&a);
 	check_dc_send(&a, &b, 100);
 }
