@@ -65,6 +65,14 @@ unload_modules() {
 	done
 }
 
+# Linux adds the rule for VRFs, 1000, only with the first of them, so that one stays.
+reset_routing_rules() {
+	ip rule | awk -F: '
+		$1 == 0 { has_local = 1 }
+		$1 !~ /^(0|1000|32766|32767)$/ { print "rule delete pref", $1 }
+		END { if (!has_local) print "rule add pref 0 lookup local" }' | ip -batch -
+}
+
 reset_network() {
 	local link
 
@@ -76,6 +84,7 @@ reset_network() {
 		*) ip link delete "${link##*/}" 2>/dev/null || true ;;
 		esac
 	done
+	reset_routing_rules
 	tc qdisc delete dev eth0 root 2>/dev/null || true
 	ip -batch - <<-END
 		link set eth0 down

@@ -60,8 +60,6 @@ two_vrfs() {
 		link set iw0_if master red
 		link set iw0_peer master blue
 	END
-	# Joining a VRF cycles a link, and RDMA CM does not repeat an ARP request that this cuts off.
-	wait_until 10 ping -qc1 -W1 -I blue "$SERVER_ADDRESS"
 	stays_on iw0_if
 }
 
