@@ -26,22 +26,10 @@ without_misuse() {
 		"$(cat "$DEBUGFS"/*/reports)"
 }
 
-# With -R perftest connects a second time, and its client may try before its server
-# listens again. Only that refusal is forgiven.
 perftest_on_iwarp() {
-	local output
-
 	# On iWARP ib_send_bw RDMA-writes a count of credits, and raises it without waiting.
 	[ "$*" != 'send bw' ] || put buffer-changed "$DEBUGFS/iw0/ignore"
-	for _ in 1 2 3; do
-		output=$(
-			trap 'jobs -p | xargs -r kill -KILL; wait' EXIT
-			perftest "$@" -R 2>&1
-		) && return
-		echo "$output"
-		[[ $output == *'RDMA_CM_EVENT_REJECTED; error: -111'* ]] || break
-	done
-	fail "perftest $* failed"
+	perftest "$@" -R
 }
 
 # link_cases MODEL LINK "PINGPONG..." "OPERATION..."

@@ -11,8 +11,7 @@
 PERFTEST_ARGUMENTS=()
 PERFTEST_ITERATIONS=8
 
-# perftest send|write|read|atomic lat|bw [ARGUMENT...]
-perftest() {
+perftest_once() {
 	local program=ib_$1_$2 rows
 	shift 2
 
@@ -28,6 +27,24 @@ perftest() {
 	else
 		assert_eq 23 "$rows" "sizes from 2 bytes to 8 MiB"
 	fi
+}
+
+# perftest send|write|read|atomic lat|bw [ARGUMENT...]
+# With -R perftest connects a second time, and its client may try before its server
+# listens again. Only that refusal is forgiven: "invalid service ID", or ECONNREFUSED.
+perftest() {
+	local output refusal='Event: RDMA_CM_EVENT_REJECTED; error: (8|-111)\.'
+
+	for _ in 1 2 3; do
+		output=$(
+			trap 'jobs -p | xargs -r kill -KILL; wait' EXIT
+			perftest_once "$@" 2>&1
+		) && echo "$output" && return
+		echo "$output"
+		[[ $output =~ $refusal ]] || break
+		note "perftest's client came before its server"
+	done
+	fail "perftest $* failed"
 }
 
 # perftest_cases "OPERATION..." [ARGUMENT...]: for "cases". Latency and bandwidth
