@@ -5,6 +5,10 @@
 # SMC takes an adapter's parent device for a PCI function, and tells any user
 # what it finds there. It ignores iWARP adapters.
 
+setup() {
+	need_module smc
+}
+
 teardown() {
 	rmmod smc
 }

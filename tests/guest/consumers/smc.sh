@@ -10,6 +10,10 @@
 
 BYTES=$((4 << 20))
 
+setup() {
+	need_module smc
+}
+
 teardown() {
 	part_ends
 	wait_until 60 rmmod smc

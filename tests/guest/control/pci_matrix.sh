@@ -80,6 +80,7 @@ test_ipoib_interfaces_belong_to_the_function() {
 test_smc_reports_the_function() {
 	local devices
 
+	need_module smc
 	modprobe smc
 	add_adapter a0 mlx4 pci=1
 	devices=$(python3 -IS "$TOP/tests/guest/consumers/lib/smc_netlink.py" devices)
