@@ -20,6 +20,9 @@ teardown() {
 test_an_adapter_has_the_identity_it_is_given() {
 	local info
 
+	# The libibumad of rdma-core 56 does not open a port that is down.
+	add_switch s ports=1
+	add_cable a:1 s:1
 	info=$(smpquery -D nodeinfo 0)
 	assert_eq '0x000000 0x1234' "$(field VendorId "$info") $(field DevId "$info")"
 	assert_eq '8 2' "$(lid_of a) $(port_file a lid_mask_count)"
