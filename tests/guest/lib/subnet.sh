@@ -103,6 +103,15 @@ ipoib_of() {
 	echo "${interfaces[0]##*/}"
 }
 
+# set_ipoib_mode INTERFACE MODE MTU [NAMESPACE]: leaves the interface down.
+# IPoIB lets go of the RTNL meanwhile, and only its sysfs file copes if another takes it.
+set_ipoib_mode() {
+	${4:+ip netns exec "$4"} sh -ec "
+		ip link set $1 down
+		echo $2 >/sys/class/net/$1/mode
+		ip link set $1 mtu $3"
+}
+
 has_carrier() {
 	[ "$(<"/sys/class/net/$1/carrier")" = 1 ]
 }

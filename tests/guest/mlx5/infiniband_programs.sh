@@ -27,15 +27,10 @@ answers() {
 
 # ipoib_transfer MODE MTU
 ipoib_transfer() {
-	local device interface
+	local device
 
 	for device in "$SERVER_DEVICE" "$CLIENT_DEVICE"; do
-		interface=$(ipoib_of "$device")
-		ip -batch - <<-END
-			link set $interface down
-			link set $interface type ipoib mode $1
-			link set $interface mtu $2
-		END
+		set_ipoib_mode "$(ipoib_of "$device")" "$1" "$2"
 	done
 	ipoib_between_ends
 	wait_until 90 answers $(($2 - 28))

@@ -47,8 +47,10 @@ has_rc_qp() {
 }
 
 set_mode() {
-	ip -n far -batch - <<<"link set $FAR down"$'\n'"link set $FAR type ipoib mode $1"$'\n'"link set $FAR mtu $2 up"
-	ip -batch - <<<"link set $NEAR down"$'\n'"link set $NEAR type ipoib mode $1"$'\n'"link set $NEAR mtu $2 up"
+	set_ipoib_mode "$FAR" "$1" "$2" far
+	set_ipoib_mode "$NEAR" "$1" "$2"
+	ip -n far link set "$FAR" up
+	ip link set "$NEAR" up
 	wait_until 90 answers -M "do" -s $(($2 - 28)) 192.168.71.1
 }
 
