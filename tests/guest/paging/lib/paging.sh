@@ -54,9 +54,8 @@ removal_with_a_held_page() {
 # ucx_on_demand TRANSPORTS
 # Debian 12's has UCX_IB_REG_METHODS=odp, but with it crashes when it closes any adapter.
 ucx_on_demand() {
-	local SERVER_PREFIX=(with-newest-ucx env UCX_REG_NONBLOCK_MEM_TYPES=host)
 	# shellcheck disable=SC2034 # ucx_run reads it
-	local CLIENT_PREFIX=("${SERVER_PREFIX[@]}")
+	local UCX_LAUNCHER=(with-newest-ucx env UCX_REG_NONBLOCK_MEM_TYPES=host)
 
 	[ -d /opt/ucx ] || skip "the newest UCX needs x86-64, and micromamba on the host"
 	prepare_tracing
