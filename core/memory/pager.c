@@ -27,7 +27,7 @@
 /* It is in its region's list, and holds a reference on the region until it has ended. */
 struct fault {
 	struct list_head link;
-	u64 page;			/* that was asked for first, or at which it has failed */
+	u64 page, end;			/* what was asked for, or the page that has failed */
 	bool failed;			/* it has ended, and waits for its asker to come again */
 	struct rdmasim_demand rest;	/* only the worker moves this on; its asker is locked */
 	struct work_struct work;
@@ -54,13 +54,22 @@ static void free_fault(struct rdmasim_paging *paging, struct fault *fault)
 	kvfree(fault);
 }
 
+/* Nobody is told of its failure. Whoever still needs the page asks again. */
+static void dismiss(struct rdmasim_paging *paging, struct fault *fault)
+{
+	if (fault->failed)
+		free_fault(paging, fault);
+	else
+		fault->rest.asker = 0;
+}
+
 void rdmasim_pager_forget(struct rdmasim_paging *paging, u64 start, u64 end)
 {
 	struct fault *fault, *next;
 
 	list_for_each_entry_safe(fault, next, &paging->faults, link)
-		if (fault->failed && fault->page >= start && fault->page < end)
-			free_fault(paging, fault);
+		if (fault->page < end && fault->end > start)
+			dismiss(paging, fault);
 }
 
 /* Returns a negative errno only if it was the first page that could not be had. */
@@ -132,6 +141,7 @@ static void run_fault(struct work_struct *work)
 
 	mutex_lock(&paging->lock);
 	fault->page = fault->rest.addr & PAGE_MASK;
+	fault->end = fault->page + PAGE_SIZE;
 	fault->failed = true;
 	if (!failed || !fault->rest.asker)
 		free_fault(paging, fault);
@@ -158,14 +168,9 @@ static void dismiss_asker(struct rdmasim_paging *paging, u64 asker)
 {
 	struct fault *fault, *next;
 
-	list_for_each_entry_safe(fault, next, &paging->faults, link) {
-		if (fault->rest.asker != asker)
-			continue;
-		if (fault->failed)
-			free_fault(paging, fault);
-		else
-			fault->rest.asker = 0;
-	}
+	list_for_each_entry_safe(fault, next, &paging->faults, link)
+		if (fault->rest.asker == asker)
+			dismiss(paging, fault);
 }
 
 /* Returns false if the last fault for the same demand has failed. */
@@ -185,7 +190,11 @@ static bool ask(const struct rdmasim_demand *demand)
 		dismiss_asker(paging, demand->asker);
 	} else if (!known && fault && paging->num_faults < MAX_FAULTS &&
 		   atomic_add_unless(faults_of_user(paging), 1, USERS_SHARE)) {
-		*fault = (struct fault) { .page = demand->addr & PAGE_MASK, .rest = *demand };
+		*fault = (struct fault) {
+			.page = demand->addr & PAGE_MASK,
+			.end = demand->addr + demand->length,
+			.rest = *demand,
+		};
 		INIT_WORK(&fault->work, run_fault);
 		hrtimer_setup(&fault->timer, lose_patience, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 		list_add_tail(&fault->link, &paging->faults);

@@ -57,7 +57,10 @@ void rdmasim_paging_catch_up(struct rdmasim_paging *paging);
 /* pager.c */
 extern struct workqueue_struct *rdmasim_pagers;
 
-/* Under the lock: forgets the faults that have failed at these addresses. */
+/*
+ * Under the lock: forgets the failures at these addresses, and those of the faults that are
+ * under way there. Such a fault may have outlived its request, and must not fail the next.
+ */
 void rdmasim_pager_forget(struct rdmasim_paging *paging, u64 start, u64 end);
 
 #endif

@@ -391,6 +391,27 @@ static void held_page_stops_only_its_own_qp(long at_source)
 	CHECK(has_pattern(b.buffer, PAGE, 7));
 }
 
+/* The fault that the first read has asked for outlives it, and finds nothing mapped. */
+static void late_fault_fails_no_later_request(void)
+{
+	struct uffdio_zeropage zeroes = { .mode = UFFDIO_ZEROPAGE_MODE_DONTWAKE };
+	int fd;
+
+	open_transport(RC);
+	fd = hold_first_page(&b);
+	start(IBV_WR_RDMA_READ, PAGE);
+	CHECK(becomes_readable(fd));
+	zeroes.range = (struct uffdio_range){ (uintptr_t)b.buffer, PAGE };
+	CHECK_OK(ioctl(fd, UFFDIO_ZEROPAGE, &zeroes));
+	EXPECT(a.send_cq, IBV_WC_SUCCESS);
+
+	CHECK_OK(munmap(b.buffer, PAGE));
+	CHECK_OK(ioctl(fd, UFFDIO_WAKE, &zeroes.range));
+	usleep(100000);
+	map_again(b.buffer, PAGE);
+	perform(IBV_WR_RDMA_READ, PAGE, IBV_WC_SUCCESS);
+}
+
 static int advise(enum ibv_advise_mr_advice advice, uint32_t flags, size_t first, size_t pages)
 {
 	struct ibv_sge range = { (uintptr_t)b.buffer + first * PAGE, pages * PAGE, b.mr->lkey };
@@ -472,6 +493,7 @@ static const struct test_case cases[] = {
 	CASE(unmapped_or_protected_page_fails),
 	CASE_AS("held_page_stops_only_its_own_qp/source", held_page_stops_only_its_own_qp, true),
 	CASE_AS("held_page_stops_only_its_own_qp/target", held_page_stops_only_its_own_qp, false),
+	CASE(late_fault_fails_no_later_request),
 	CASE(each_advice_is_counted),
 	CASE(bad_advice_is_refused),
 	CASE(removal_ends_the_wait_for_a_held_page),
