@@ -27,7 +27,7 @@
 /* It is in its region's list, and holds a reference on the region until it has ended. */
 struct fault {
 	struct list_head link;
-	u64 page, end;			/* what was asked for, or the page that has failed */
+	u64 page;			/* the first, for which its asker waits */
 	bool failed;			/* it has ended, and waits for its asker to come again */
 	struct rdmasim_demand rest;	/* only the worker moves this on; its asker is locked */
 	struct work_struct work;
@@ -68,7 +68,7 @@ void rdmasim_pager_forget(struct rdmasim_paging *paging, u64 start, u64 end)
 	struct fault *fault, *next;
 
 	list_for_each_entry_safe(fault, next, &paging->faults, link)
-		if (fault->page < end && fault->end > start)
+		if (fault->page >= start && fault->page < end)
 			dismiss(paging, fault);
 }
 
@@ -140,10 +140,9 @@ static void run_fault(struct work_struct *work)
 	}
 
 	mutex_lock(&paging->lock);
-	fault->page = fault->rest.addr & PAGE_MASK;
-	fault->end = fault->page + PAGE_SIZE;
 	fault->failed = true;
-	if (!failed || !fault->rest.asker)
+	/* A later page fails again when it is asked for, so only the first needs watching. */
+	if (!failed || !fault->rest.asker || (fault->rest.addr & PAGE_MASK) != fault->page)
 		free_fault(paging, fault);
 	mutex_unlock(&paging->lock);
 	atomic_dec(faults_of_user(paging));
@@ -190,11 +189,7 @@ static bool ask(const struct rdmasim_demand *demand)
 		dismiss_asker(paging, demand->asker);
 	} else if (!known && fault && paging->num_faults < MAX_FAULTS &&
 		   atomic_add_unless(faults_of_user(paging), 1, USERS_SHARE)) {
-		*fault = (struct fault) {
-			.page = demand->addr & PAGE_MASK,
-			.end = demand->addr + demand->length,
-			.rest = *demand,
-		};
+		*fault = (struct fault) { .page = demand->addr & PAGE_MASK, .rest = *demand };
 		INIT_WORK(&fault->work, run_fault);
 		hrtimer_setup(&fault->timer, lose_patience, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 		list_add_tail(&fault->link, &paging->faults);
