@@ -221,7 +221,6 @@ bool rdmasim_cursor_locate(const struct rdmasim_cursor *piece, struct rdmasim_de
 		demand->paging = grant->paging;
 		demand->addr = grant->offset + addr - grant->iova;
 		demand->length = span.length;
-		demand->asker = READ_ONCE(piece->scope->asker);
 		demand->write = piece->access & RDMASIM_ACCESS_WRITES;
 		if (RDMASIM_HAS_PAGING && grant->paging)
 			rdmasim_paging_get(grant->paging);

@@ -100,15 +100,16 @@ bool rdmasim_cursor_locate(const struct rdmasim_cursor *piece, struct rdmasim_de
 
 /* demand.c. These may sleep. The first two do as their namesakes of a region. */
 enum rdmasim_presence rdmasim_cursor_look(const struct rdmasim_cursor *start, u32 length);
-enum rdmasim_presence rdmasim_cursor_demand(const struct rdmasim_cursor *start, u32 length);
+enum rdmasim_presence rdmasim_cursor_demand(const struct rdmasim_cursor *start, u32 length,
+					    u64 asker);
 
 /*
  * After a copy from @start on has failed: whether that was only for want of a page, and so
  * is worth trying again. The pages of the next @length bytes have then been asked for.
  */
-static inline bool rdmasim_cursor_awaits(const struct rdmasim_cursor *start, u32 length)
+static inline bool rdmasim_cursor_awaits(const struct rdmasim_cursor *start, u32 length, u64 asker)
 {
-	enum rdmasim_presence presence = rdmasim_cursor_demand(start, length);
+	enum rdmasim_presence presence = rdmasim_cursor_demand(start, length, asker);
 
 	return presence == RDMASIM_PRESENT || presence == RDMASIM_ABSENT;
 }

@@ -16,7 +16,8 @@
 typedef enum rdmasim_presence step_fn(struct rdmasim_demand *demand);
 
 /* Takes @step for each region on demand in the next @length bytes, up to the first failure. */
-static enum rdmasim_presence walk(const struct rdmasim_cursor *start, u32 length, step_fn *step)
+static enum rdmasim_presence walk(const struct rdmasim_cursor *start, u32 length, u64 asker,
+				  step_fn *step)
 {
 	enum rdmasim_presence presence = RDMASIM_PINNED;
 	struct rdmasim_cursor cursor = *start, piece;
@@ -31,6 +32,7 @@ static enum rdmasim_presence walk(const struct rdmasim_cursor *start, u32 length
 			cond_resched();
 			if (!demand.paging)
 				continue;
+			demand.asker = asker;
 			presence = max(presence, step(&demand));
 			rdmasim_paging_put(demand.paging);
 		}
@@ -40,14 +42,15 @@ static enum rdmasim_presence walk(const struct rdmasim_cursor *start, u32 length
 
 enum rdmasim_presence rdmasim_cursor_look(const struct rdmasim_cursor *start, u32 length)
 {
-	return RDMASIM_HAS_PAGING ? walk(start, length, rdmasim_paging_look) : RDMASIM_PINNED;
+	return RDMASIM_HAS_PAGING ? walk(start, length, 0, rdmasim_paging_look) : RDMASIM_PINNED;
 }
 
-enum rdmasim_presence rdmasim_cursor_demand(const struct rdmasim_cursor *start, u32 length)
+enum rdmasim_presence rdmasim_cursor_demand(const struct rdmasim_cursor *start, u32 length,
+					    u64 asker)
 {
 	if (!RDMASIM_HAS_PAGING)
 		return RDMASIM_PINNED;
-	return walk(start, min_t(u32, length, AHEAD), rdmasim_paging_demand);
+	return walk(start, min_t(u32, length, AHEAD), asker, rdmasim_paging_demand);
 }
 
 /* The adapter's removal waits for this verb, and so has to end it. */
@@ -94,7 +97,6 @@ int rdmasim_cursor_prefetch(const struct rdmasim_cursor *piece, enum rdmasim_pre
 		return -EINVAL;
 
 	demand.counter = RDMASIM_PAGE_PREFETCHES;
-	demand.asker = 0;
 	if (demand.length < piece->sge.length)
 		err = -EINVAL;
 	else if (how == RDMASIM_PREFETCH_LATER)

@@ -14,7 +14,6 @@ void rdmasim_scope_init(struct rdmasim_scope *scope, struct rdmasim_device *dev,
 	scope->dev = dev;
 	scope->pd = pd;
 	scope->serial = atomic64_inc_return(&dev->last_serial);
-	scope->asker = scope->serial;
 	scope->has_dma_lkey =
 		kernel && dev->profile.attr.kernel_cap_flags & IBK_LOCAL_DMA_LKEY;
 }

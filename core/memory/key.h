@@ -27,7 +27,6 @@ struct rdmasim_scope {
 	struct rdmasim_device *dev;
 	const struct ib_pd *pd;
 	u64 serial;		/* names the queue, and is never used again */
-	u64 asker;		/* of pages on demand; a reset makes it a new one */
 	bool has_dma_lkey;	/* a kernel queue, on an adapter with the key */
 };
 

@@ -38,7 +38,7 @@ void rdmasim_qp_reset(struct rdmasim_qp *qp)
 	enum ib_qp_state from = xchg(&qp->state, IB_QPS_RESET);
 
 	trace_rdmasim_state(&qp->dev->ibdev, qp->qpn, from, IB_QPS_RESET);
-	WRITE_ONCE(qp->scope.asker, atomic64_inc_return(&qp->dev->last_serial));
+	rdmasim_qp_renew_asker(qp);
 	if (qp->rings)
 		qp->ops->reset_qp(qp->rings);
 	rdmasim_sq_discard(qp);
@@ -133,6 +133,7 @@ struct rdmasim_qp *rdmasim_qp_alloc(struct rdmasim_device *dev,
 	qp->port_num = qp->is_management ? spec->port_num : 1;
 	qp->opcodes = opcodes_of(qp, !spec->kernel);
 	rdmasim_scope_init(&qp->scope, dev, spec->pd, spec->kernel);
+	rdmasim_qp_renew_asker(qp);
 	rdmasim_engine_init(qp);
 
 	err = alloc_number(qp);

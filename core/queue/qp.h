@@ -145,6 +145,7 @@ struct rdmasim_qp {
 	struct mem_cgroup *payer;	/* its creator's; NULL for the kernel's */
 	struct rdmasim_process creator;
 	struct rdmasim_scope scope;
+	u64 asker;			/* of pages on demand; changed under both locks */
 	const struct ib_xrcd *xrcd;	/* of an XRC target */
 	struct ib_qp_cap cap;
 	u64 opcodes;			/* BIT_ULL(IB_WR_*) that it can carry out */
@@ -281,6 +282,12 @@ void rdmasim_qp_unlock(struct rdmasim_qp *qp);
 /* Changes the state if it is still @from. Any context. */
 bool rdmasim_qp_move(struct rdmasim_qp *qp, enum ib_qp_state from,
 		     enum ib_qp_state to);
+
+/* A page that could not be had for one connection must not fail a request of the next. */
+static inline void rdmasim_qp_renew_asker(struct rdmasim_qp *qp)
+{
+	qp->asker = atomic64_inc_return(&qp->dev->last_serial);
+}
 
 /* Under rdmasim_qp_lock(): enters RESET, and forgets all work unfinished. */
 void rdmasim_qp_reset(struct rdmasim_qp *qp);

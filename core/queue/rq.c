@@ -111,7 +111,7 @@ enum ib_wc_status rdmasim_rq_place(struct rdmasim_qp *qp, struct rdmasim_srq *sr
 		return IB_WC_SUCCESS;
 	if (err == -EFAULT)
 		return IB_WC_GENERAL_ERR;
-	if (rdmasim_cursor_awaits(&start, length))
+	if (rdmasim_cursor_awaits(&start, length, qp->asker))
 		return IB_WC_RNR_RETRY_EXC_ERR;
 	rdmasim_report_keys(qp, "RECV", &to, true);
 	return IB_WC_LOC_PROT_ERR;

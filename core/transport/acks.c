@@ -316,7 +316,8 @@ static noinline int take_data(struct rdmasim_transport_qp *tq, struct rdmasim_se
 
 	if (!err)
 		rdmasim_acked_up_to(tq, psn + rdmasim_segment_packets(segment));
-	else if (err == -EACCES && rdmasim_cursor_awaits(&start, wqe->length - offset))
+	else if (err == -EACCES &&
+		 rdmasim_cursor_awaits(&start, wqe->length - offset, tq->qp.asker))
 		rdmasim_wait_for_page(tq);
 	else if (err == -EACCES)
 		fail_oldest(tq, IB_WC_LOC_PROT_ERR);

@@ -132,7 +132,7 @@ static bool send_step(struct rdmasim_transport_qp *tq, const struct rdmasim_scop
 			      IB_ACCESS_REMOTE_READ);
 	response.payload = data;
 	if (unlikely(respond(tq, &response))) {
-		if (!rdmasim_cursor_awaits(&data, length)) {
+		if (!rdmasim_cursor_awaits(&data, length, tq->qp.asker)) {
 			rdmasim_deny(tq, RDMASIM_READ, &data);
 			return false;
 		}

@@ -146,7 +146,7 @@ static __always_inline enum rdmasim_verdict place_write(struct rdmasim_transport
 		return RDMASIM_ACCEPTED;
 	if (err == -EFAULT)
 		return RDMASIM_UNREADABLE;
-	if (rdmasim_cursor_awaits(&to, to.sge.length))
+	if (rdmasim_cursor_awaits(&to, to.sge.length, tq->qp.asker))
 		return RDMASIM_NO_PAGE;
 	rdmasim_deny(tq, RDMASIM_WRITE, &to);
 	/* Only a packet that carries the immediate data has a receive to fail. */

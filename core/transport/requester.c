@@ -95,7 +95,7 @@ static noinline void wait_or_fail(struct rdmasim_transport_qp *tq, struct rdmasi
 	rdmasim_wqe_cursor(&tq->qp, wqe, &source, RDMASIM_ACCESS_GATHER);
 	rdmasim_cursor_skip(&source, offset);
 	tq->req.sending = wqe;
-	if (rdmasim_cursor_awaits(&source, wqe->length - offset))
+	if (rdmasim_cursor_awaits(&source, wqe->length - offset, tq->qp.asker))
 		rdmasim_wait_for_page(tq);
 	else
 		wqe->send.status = IB_WC_LOC_PROT_ERR;

@@ -103,7 +103,7 @@ static noinline enum rdmasim_verdict serve_read(struct rdmasim_transport_qp *tq,
 		rdmasim_misuse_at_access(&tq->qp, "READ", &data, request->dma_length);
 	/* Once it has been taken on, the requests behind it would no longer wait for it. */
 	if (!offset && unlikely(atomic_read(&tq->qp.dev->regions_on_demand))) {
-		presence = rdmasim_cursor_demand(&data, request->dma_length);
+		presence = rdmasim_cursor_demand(&data, request->dma_length, tq->qp.asker);
 		if (presence == RDMASIM_ABSENT)
 			return RDMASIM_NO_PAGE;
 		if (presence == RDMASIM_UNREACHABLE)
@@ -196,7 +196,7 @@ static noinline enum rdmasim_verdict serve_atomic(struct rdmasim_transport_qp *t
 		return rdmasim_reject(tq, request, RDMASIM_UNSERVABLE,
 				      "the word at %s is not aligned to 8 bytes",
 				      rdmasim_address(request->addr));
-	if (err && rdmasim_cursor_awaits(&target, sizeof(u64)))
+	if (err && rdmasim_cursor_awaits(&target, sizeof(u64), tq->qp.asker))
 		return RDMASIM_NO_PAGE;
 	if (err)
 		return rdmasim_deny(tq, request->operation, &target);

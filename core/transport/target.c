@@ -157,6 +157,7 @@ static struct rdmasim_transport_qp *open(struct rdmasim_transport_qp *tq,
 	__set_bit(index, target->open);
 
 	rdmasim_qp_lock(&shadow->qp);
+	rdmasim_qp_renew_asker(&shadow->qp);
 	shadow->attr = tq->attr;
 	shadow->attr.paths[0] = path_back(tq, &request->origin);
 	shadow->attr.dest_qpn = request->src_qpn;

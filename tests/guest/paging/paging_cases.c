@@ -318,6 +318,46 @@ static void end_of_file_fails_until_it_grows(void)
 	check_write(1, LENGTH);
 }
 
+/* An SRQ, and a DC target, go on when the connection of a request is reset. */
+static void restart_connection(uint8_t rnr_retry)
+{
+	a.attr.rnr_retry = rnr_retry;
+	if (transport == DC) {
+		set_state(&a, IBV_QPS_RESET);
+		start_dci(&a);
+	} else {
+		reconnect(&a, &b);
+	}
+}
+
+static void abandoned_failure_reaches_no_later_connection(long chosen)
+{
+	enum ibv_wr_opcode opcode = chosen == SRQ ? IBV_WR_SEND : IBV_WR_RDMA_WRITE;
+	int fd;
+
+	open_transport(chosen);
+	fd = use_file(0);
+	fill_pattern(a.buffer, PAGE, 1);
+	post_recv(&b, 1, 0, PAGE);
+	post_recv(&b, 2, 0, PAGE);
+	restart_connection(0);
+	perform(opcode, PAGE, IBV_WC_RNR_RETRY_EXC_ERR);
+
+	/* By then the fault has met the end of the file. */
+	usleep(100000);
+	CHECK_OK(ftruncate(fd, PAGE));
+	restart_connection(7);
+	perform(opcode, PAGE, IBV_WC_SUCCESS);
+	CHECK(has_pattern(b.buffer, PAGE, 1));
+}
+
+static void end_of_file_is_told(long chosen)
+{
+	open_transport(chosen);
+	use_file(PAGE);
+	perform(IBV_WR_RDMA_WRITE, LENGTH, IBV_WC_REM_ACCESS_ERR);
+}
+
 static void unmapped_or_protected_page_fails(void)
 {
 	open_written();
@@ -490,6 +530,12 @@ static const struct test_case cases[] = {
 	CASE(swapped_pages_come_back),
 	CASE(written_file_is_dirty_after_each_writeback),
 	CASE(end_of_file_fails_until_it_grows),
+	CASE_WITH(abandoned_failure_reaches_no_later_connection, RC),
+	CASE_WITH(abandoned_failure_reaches_no_later_connection, SRQ),
+	CASE_WITH(abandoned_failure_reaches_no_later_connection, XRC),
+	CASE_WITH(abandoned_failure_reaches_no_later_connection, DC),
+	CASE_WITH(end_of_file_is_told, XRC),
+	CASE_WITH(end_of_file_is_told, DC),
 	CASE(unmapped_or_protected_page_fails),
 	CASE_AS("held_page_stops_only_its_own_qp/source", held_page_stops_only_its_own_qp, true),
 	CASE_AS("held_page_stops_only_its_own_qp/target", held_page_stops_only_its_own_qp, false),
