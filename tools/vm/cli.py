@@ -142,7 +142,8 @@ def parse_args() -> argparse.Namespace:
     add("-m", "--models", type=model_list, default=["mlx4"], metavar="LIST",
         help=f"none, or a list with commas of {', '.join(MODELS)} (default: mlx4)")
     add("--arch", type=architecture, default=DEFAULT_ARCH,
-        help=f"{' or '.join(ARCHES)} (default: this machine's)" if CHECKOUT else argparse.SUPPRESS)
+        help=f"{' or '.join(ARCHES)} (default: this machine's)" if CHECKOUT
+        else "only this machine's: another needs a checkout of rdmasim")
     add("-k", "--kernel", default="6.12" if CHECKOUT else None,
         help=f"{', '.join(checkout.KERNELS)}, or a release in /boot (default: 6.12)" if CHECKOUT
         else "a release in /boot (default: the running one, or else the newest with rdmasim)")
