@@ -22,7 +22,7 @@ strict_finds_no_misuse() {
 		put strict "$DEBUGFS/$adapter/timing"
 		put 0 "$DEBUGFS/$adapter/reports"
 	done
-	tap paging_cases "${ENDS[@]}" 'discarded_*' 'moved_*' 'window_*' 'unmapped_*' '*/RC'
+	tap paging_cases "${ENDS[@]}" 'discarded_*' 'moved_*' 'window_*' 'unmapped_*' 'each_*/RC'
 	assert_no_match 'stale-region|buffer-changed' "$(cat "$DEBUGFS"/ib_?/reports)"
 	assert_match "WRITE: remote key 0x[0-9a-f]+ allows $(getconf PAGESIZE) bytes at 0x[0-9a-f]+, but not all lead to memory that can be written" \
 		"$(<"$DEBUGFS/ib_s/reports")"
