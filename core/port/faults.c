@@ -252,6 +252,7 @@ int rdmasim_faults_set(struct rdmasim_device *dev, enum rdmasim_setting setting,
 	free_rules(&fresh);
 	return err;
 }
+RDMASIM_EXPORT_FOR_TESTS(rdmasim_faults_set);
 
 static u32 value_of(const struct rdmasim_rule *rule)
 {

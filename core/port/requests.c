@@ -95,6 +95,9 @@ bool rdmasim_judge_request(struct rdmasim_qp *qp, struct rdmasim_wqe *wqe)
 	struct hit hit;
 	ktime_t until;
 
+	/* Management traffic comes when it will, and must not use up a rule. */
+	if (!rdmasim_fault_armed(qp->dev, RDMASIM_FAULT_REQUEST) || qp->is_management)
+		return true;
 	if (wqe->hung_by)
 		return !still_hangs(faults, wqe);
 

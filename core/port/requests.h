@@ -12,10 +12,7 @@ rdmasim_saboteur rdmasim_judge_request;
 /* Under sq.lock: how a protocol fetches and checks its next request. */
 static inline struct rdmasim_wqe *rdmasim_next_request(struct rdmasim_qp *qp)
 {
-	/* Management traffic comes when it will, and must not use up a rule. */
-	bool judged = rdmasim_fault_armed(qp->dev, RDMASIM_FAULT_REQUEST) && !qp->is_management;
-
-	return rdmasim_sq_fetch(qp, judged ? rdmasim_judge_request : NULL);
+	return rdmasim_sq_fetch(qp, rdmasim_judge_request);
 }
 
 /* The first packet of a peer's request. */

@@ -70,7 +70,7 @@ typedef bool rdmasim_saboteur(struct rdmasim_qp *qp, struct rdmasim_wqe *wqe);
 /*
  * The send queue, under sq.lock.
  *
- * Adds the next request to sq.active, shows it to @saboteur if there is one, and holds it
+ * Adds the next request to sq.active, shows it to @saboteur if a fault is armed, and holds it
  * to the adapter's limits and its local keys. If its send.status is an error then, the
  * protocol completes it so when its turn comes. NULL means that nothing can be fetched
  * until the ring is written, an active request completes, or one that waits is due.

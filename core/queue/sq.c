@@ -136,7 +136,8 @@ struct rdmasim_wqe *rdmasim_sq_fetch(struct rdmasim_qp *qp, rdmasim_saboteur *sa
 		return NULL;
 
 	send = &wqe->send;
-	if (unlikely(saboteur) && !send->status && !saboteur(qp, wqe)) {
+	/* Only after the fetch: a rule that was written before the post must see the request. */
+	if (unlikely(READ_ONCE(qp->dev->armed_faults)) && !send->status && !saboteur(qp, wqe)) {
 		list_move(&wqe->link, &qp->sq.waiting);
 		qp->sq.num_active--;
 		qp->sq.num_waiting++;
