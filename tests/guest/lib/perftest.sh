@@ -30,10 +30,14 @@ perftest_once() {
 }
 
 # perftest send|write|read|atomic lat|bw [ARGUMENT...]
-# With -R perftest connects a second time, and its client may try before its server
-# listens again. Only that refusal is forgiven: "invalid service ID", or ECONNREFUSED.
+# With -R perftest has two races of its own, and only after these is it run again:
+# - It connects a second time, and its client may try before its server listens again.
+#   The refusal is "invalid service ID", or ECONNREFUSED.
+# - Its client posts a receive after the server's last message, when the server may have
+#   hung up. Chelsio's providers refuse to post on a QP that has closed.
 perftest() {
 	local output refusal='Event: RDMA_CM_EVENT_REJECTED; error: (8|-111)\.'
+	local late_post='ibv_post_recv failed for RDMA_CM QP.*Failed to close connection'
 
 	for _ in 1 2 3; do
 		output=$(
@@ -41,8 +45,13 @@ perftest() {
 			perftest_once "$@" 2>&1
 		) && echo "$output" && return
 		echo "$output"
-		[[ $output =~ $refusal ]] || break
-		note "perftest's client came before its server"
+		if [[ $output =~ $refusal ]]; then
+			note "perftest's client came before its server"
+		elif [[ $output =~ $late_post ]]; then
+			note "perftest's client posted after its server had left"
+		else
+			break
+		fi
 	done
 	fail "perftest $* failed"
 }
