@@ -53,7 +53,10 @@ enum rdmasim_presence rdmasim_cursor_demand(const struct rdmasim_cursor *start, 
 	return walk(start, min_t(u32, length, AHEAD), asker, rdmasim_paging_demand);
 }
 
-/* The adapter's removal waits for this verb, and so has to end it. */
+/*
+ * Waits for its faults too, or one could bring back a page that the caller then discards.
+ * The adapter's removal waits for this verb, and so has to end it.
+ */
 static int wait_for_pages(struct rdmasim_demand *demand, struct rdmasim_device *dev)
 {
 	enum rdmasim_presence presence;
@@ -61,7 +64,8 @@ static int wait_for_pages(struct rdmasim_demand *demand, struct rdmasim_device *
 	bool going = false;
 
 	demand->asker = atomic64_inc_return(&dev->last_serial);
-	while ((presence = rdmasim_paging_demand(demand)) == RDMASIM_ABSENT) {
+	while ((presence = rdmasim_paging_demand(demand)) == RDMASIM_ABSENT ||
+	       rdmasim_pager_works_for(demand->paging, demand->asker)) {
 		if (fatal_signal_pending(current))
 			return -EINTR;
 		if (going && nap_us == LONGEST_NAP_US && rdmasim_may_be_unregistering(&dev->ibdev))

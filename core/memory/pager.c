@@ -29,7 +29,8 @@ struct fault {
 	struct list_head link;
 	u64 page;			/* the first, for which its asker waits */
 	bool failed;			/* it has ended, and waits for its asker to come again */
-	struct rdmasim_demand rest;	/* only the worker moves this on; its asker is locked */
+	bool dismissed;			/* nobody is to be told if it fails */
+	struct rdmasim_demand rest;	/* only the worker moves this on */
 	struct work_struct work;
 	struct hrtimer timer;
 	struct task_struct *worker;
@@ -60,7 +61,7 @@ static void dismiss(struct rdmasim_paging *paging, struct fault *fault)
 	if (fault->failed)
 		free_fault(paging, fault);
 	else
-		fault->rest.asker = 0;
+		fault->dismissed = true;
 }
 
 void rdmasim_pager_forget(struct rdmasim_paging *paging, u64 start, u64 end)
@@ -142,7 +143,8 @@ static void run_fault(struct work_struct *work)
 	mutex_lock(&paging->lock);
 	fault->failed = true;
 	/* A later page fails again when it is asked for, so only the first needs watching. */
-	if (!failed || !fault->rest.asker || (fault->rest.addr & PAGE_MASK) != fault->page)
+	if (!failed || fault->dismissed || !fault->rest.asker ||
+	    (fault->rest.addr & PAGE_MASK) != fault->page)
 		free_fault(paging, fault);
 	mutex_unlock(&paging->lock);
 	atomic_dec(faults_of_user(paging));
@@ -202,6 +204,18 @@ static bool ask(const struct rdmasim_demand *demand)
 
 	kvfree(fault);
 	return !failed;
+}
+
+bool rdmasim_pager_works_for(struct rdmasim_paging *paging, u64 asker)
+{
+	struct fault *fault;
+	bool works = false;
+
+	mutex_lock(&paging->lock);
+	list_for_each_entry(fault, &paging->faults, link)
+		works |= !fault->failed && fault->rest.asker == asker;
+	mutex_unlock(&paging->lock);
+	return works;
 }
 
 void rdmasim_paging_suggest(const struct rdmasim_demand *demand)

@@ -63,4 +63,7 @@ extern struct workqueue_struct *rdmasim_pagers;
  */
 void rdmasim_pager_forget(struct rdmasim_paging *paging, u64 start, u64 end);
 
+/* Whether a fault that @asker has begun is still under way. */
+bool rdmasim_pager_works_for(struct rdmasim_paging *paging, u64 asker);
+
 #endif

@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "../mlx5/lib/dc.h"
@@ -485,6 +486,25 @@ static void each_advice_is_counted(void)
 		CHECK(keep_waiting(&since));
 }
 
+/* The page comes without waking the fault that waits for it. */
+static void flushed_advice_leaves_no_fault_behind(void)
+{
+	struct uffdio_zeropage zeroes = { .mode = UFFDIO_ZEROPAGE_MODE_DONTWAKE };
+	int fd, status;
+
+	open_transport(RC);
+	fd = hold_first_page(&b);
+	zeroes.range = (struct uffdio_range){ (uintptr_t)b.buffer, PAGE };
+	if (!fork())
+		_exit(!becomes_readable(fd) || ioctl(fd, UFFDIO_ZEROPAGE, &zeroes));
+	CHECK_OK(advise(IBV_ADVISE_MR_ADVICE_PREFETCH, IBV_ADVISE_MR_FLAG_FLUSH, 0, 1));
+
+	CHECK_OK(madvise(b.buffer, PAGE, MADV_DONTNEED));
+	CHECK_OK(ioctl(fd, UFFDIO_WAKE, &zeroes.range));
+	CHECK(stays_silent(fd));
+	CHECK(wait(&status) > 0 && !status);
+}
+
 static void bad_advice_is_refused(void)
 {
 	open_transport(RC);
@@ -541,6 +561,7 @@ static const struct test_case cases[] = {
 	CASE_AS("held_page_stops_only_its_own_qp/target", held_page_stops_only_its_own_qp, false),
 	CASE(late_fault_fails_no_later_request),
 	CASE(each_advice_is_counted),
+	CASE(flushed_advice_leaves_no_fault_behind),
 	CASE(bad_advice_is_refused),
 	CASE(removal_ends_the_wait_for_a_held_page),
 };
