@@ -113,6 +113,19 @@ clean_slate() {
 	rm -rf /var/cache/opensm/*
 }
 
+# When radix_tree_insert() runs out of memory halfway, its empty nodes stay in the tree, and
+# ib_uverbs never frees those. If a whole tree is lost, its entries still show.
+without_known_leaks() {
+	awk 'function flush() {
+		if (object !~ /radix_tree_insert\+[^\n]*\n *uapi_add_elm\+/)
+			printf "%s", object
+		object = ""
+	}
+	/^unreferenced object/ { flush() }
+	{ object = object $0 "\n" }
+	END { flush() }'
+}
+
 # kmemleak ignores an object younger than five seconds, and reports one only
 # when a second scan finds it unchanged.
 check_leaks() {
@@ -121,9 +134,9 @@ check_leaks() {
 	sleep 5
 	echo scan >$control
 	echo scan >$control
-	leaks=$(head -n300 $control)
+	leaks=$(without_known_leaks <$control) || return
 	[ -n "$leaks" ] || return 0
-	echo "$leaks"
+	head -n300 <<<"$leaks"
 	echo "Where the modules were:"
 	awk '!seen[$1 $6]++ { print $1, $6, "size", $2 }' "$STATE/modules"
 	return 1
