@@ -205,6 +205,17 @@ static void silent_crowd_shuts_nobody_out(void)
 	check_listener_still_works();
 }
 
+/* iw_cm has one queue for all events, and drops those whose listener has gone. */
+static void wait_for_queued_requests(void)
+{
+	struct rdma_cm_id *other = listen_on(&adapters[0], 0, 1);
+	struct peer last;
+
+	peer_dial(&last, other);
+	peer_write_offer(&last, REQUEST_KEY, &(struct offer){ .revision = 1 });
+	EXPECT_NEWS(other, CONNECT_REQUEST);
+}
+
 static void backlog_is_bounded(void)
 {
 	struct pollfd answers[5];
@@ -219,6 +230,7 @@ static void backlog_is_bounded(void)
 	CHECK_EQ(poll(answers, ARRAY_SIZE(answers), PATIENCE_SECONDS * 1000), 1);
 
 	/* The other four are rejected when the application gives up. */
+	wait_for_queued_requests();
 	CHECK_OK(rdma_destroy_id(listener));
 	for (size_t i = 0; i < ARRAY_SIZE(crowd); i++)
 		CHECK_EQ(peer_read_offer(&crowd[i], REPLY_KEY).flags, REJECTED);
