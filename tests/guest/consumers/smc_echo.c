@@ -71,5 +71,7 @@ int main(int argc, char **argv)
 		CHECK_OK(connect(fd, (void *)&server, sizeof(server)));
 	}
 	exchange(fd, echo, atol(argv[3]));
+	/* At an exit, SMC drops what it has not sent yet. */
+	CHECK_OK(close(fd));
 	return 0;
 }
