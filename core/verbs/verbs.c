@@ -85,6 +85,7 @@ static void install_verbs(struct rdmasim_device *dev)
 			ib_set_device_ops(ibdev, sets[i]);
 
 	rdmasim_own_port_events(ibdev);
+	rdmasim_show_netdev(ibdev);
 	ibdev->ops.driver_id = abi->driver_id;
 	ibdev->ops.uverbs_abi_ver = abi->version;
 	ibdev->ops.size_ib_ucontext = sizeof(struct rdmasim_context) + abi->context_size;

@@ -126,6 +126,31 @@ static inline void rdmasim_own_port_events(struct ib_device *ibdev)
 }
 #endif
 
+/* Where consumers cannot ask ib_core for a port's interface, SMC asks the driver. */
+#ifdef HAVE_IB_DEVICE_GET_NETDEV
+static inline void rdmasim_show_netdev(struct ib_device *ibdev)
+{
+}
+#else
+static inline struct net_device *rdmasim_get_netdev(struct ib_device *ibdev, u32 port)
+{
+	struct ib_port_data *data = &ibdev->port_data[port];
+	struct net_device *netdev;
+	unsigned long flags;
+
+	spin_lock_irqsave(&data->netdev_lock, flags);
+	netdev = rcu_dereference_protected(data->netdev, lockdep_is_held(&data->netdev_lock));
+	dev_hold(netdev);
+	spin_unlock_irqrestore(&data->netdev_lock, flags);
+	return netdev;
+}
+
+static inline void rdmasim_show_netdev(struct ib_device *ibdev)
+{
+	ibdev->ops.get_netdev = rdmasim_get_netdev;
+}
+#endif
+
 #ifdef HAVE_IB_UMEM_GET_VA
 #define ib_umem_get			ib_umem_get_va
 #endif
