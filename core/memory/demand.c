@@ -64,7 +64,8 @@ static int wait_for_pages(struct rdmasim_demand *demand, struct rdmasim_device *
 	bool going = false;
 
 	demand->asker = atomic64_inc_return(&dev->last_serial);
-	while ((presence = rdmasim_paging_demand(demand)) == RDMASIM_ABSENT ||
+	presence = rdmasim_paging_demand(demand);
+	while (presence == RDMASIM_ABSENT ||
 	       rdmasim_pager_works_for(demand->paging, demand->asker)) {
 		if (fatal_signal_pending(current))
 			return -EINTR;
@@ -73,6 +74,8 @@ static int wait_for_pages(struct rdmasim_demand *demand, struct rdmasim_device *
 		going = rdmasim_may_be_unregistering(&dev->ibdev);
 		usleep_range_state(nap_us, 2 * nap_us, TASK_KILLABLE);
 		nap_us = min_t(u32, 2 * nap_us, LONGEST_NAP_US);
+		if (presence == RDMASIM_ABSENT)
+			presence = rdmasim_paging_demand(demand);
 	}
 	return presence == RDMASIM_PRESENT ? 0 : -EFAULT;
 }

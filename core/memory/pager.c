@@ -143,8 +143,7 @@ static void run_fault(struct work_struct *work)
 	mutex_lock(&paging->lock);
 	fault->failed = true;
 	/* A later page fails again when it is asked for, so only the first needs watching. */
-	if (!failed || fault->dismissed || !fault->rest.asker ||
-	    (fault->rest.addr & PAGE_MASK) != fault->page)
+	if (!failed || fault->dismissed || (fault->rest.addr & PAGE_MASK) != fault->page)
 		free_fault(paging, fault);
 	mutex_unlock(&paging->lock);
 	atomic_dec(faults_of_user(paging));
@@ -191,7 +190,11 @@ static bool ask(const struct rdmasim_demand *demand)
 		dismiss_asker(paging, demand->asker);
 	} else if (!known && fault && paging->num_faults < MAX_FAULTS &&
 		   atomic_add_unless(faults_of_user(paging), 1, USERS_SHARE)) {
-		*fault = (struct fault) { .page = demand->addr & PAGE_MASK, .rest = *demand };
+		*fault = (struct fault) {
+			.page = demand->addr & PAGE_MASK,
+			.dismissed = !demand->asker,
+			.rest = *demand,
+		};
 		INIT_WORK(&fault->work, run_fault);
 		hrtimer_setup(&fault->timer, lose_patience, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 		list_add_tail(&fault->link, &paging->faults);
