@@ -89,9 +89,9 @@ static ktime_t held_until(struct rdmasim_faults *faults, const struct rdmasim_ca
 
 bool rdmasim_judge_request(struct rdmasim_qp *qp, struct rdmasim_wqe *wqe)
 {
-	struct rdmasim_candidate request = rdmasim_candidate_of(qp);
 	struct rdmasim_faults *faults = qp->dev->faults;
 	const struct rdmasim_send *send = &wqe->send;
+	struct rdmasim_candidate request;
 	struct hit hit;
 	ktime_t until;
 
@@ -101,6 +101,7 @@ bool rdmasim_judge_request(struct rdmasim_qp *qp, struct rdmasim_wqe *wqe)
 	if (wqe->hung_by)
 		return !still_hangs(faults, wqe);
 
+	request = rdmasim_candidate_of(qp);
 	request.kind = kind_of_request(send->opcode);
 	if (!rdmasim_opcode_is_local(send->opcode)) {
 		request.peer = qp->protocol->peer_of(qp, send);
