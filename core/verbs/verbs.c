@@ -85,7 +85,9 @@ static void install_verbs(struct rdmasim_device *dev)
 			ib_set_device_ops(ibdev, sets[i]);
 
 	rdmasim_own_port_events(ibdev);
-	rdmasim_show_netdev(ibdev);
+	/* ksmbd finds IPoIB's interface by its GID only if the driver is not to be asked. */
+	if (dev->link->kind != RDMASIM_LINK_IB)
+		rdmasim_show_netdev(ibdev);
 	ibdev->ops.driver_id = abi->driver_id;
 	ibdev->ops.uverbs_abi_ver = abi->version;
 	ibdev->ops.size_ib_ucontext = sizeof(struct rdmasim_context) + abi->context_size;
