@@ -29,6 +29,10 @@ perftest_once() {
 	fi
 }
 
+client_is_chelsio() {
+	"${CLIENT_PREFIX[@]}" grep -qs '^T[3-6]' "/sys/class/infiniband/$CLIENT_DEVICE/hca_type"
+}
+
 # perftest send|write|read|atomic lat|bw [ARGUMENT...]
 # With -R perftest has two races of its own, and only after these is it run again:
 # - It connects a second time, and its client may try before its server listens again.
@@ -47,7 +51,7 @@ perftest() {
 		echo "$output"
 		if [[ $output =~ $refusal ]]; then
 			note "perftest's client came before its server"
-		elif [[ $output =~ $late_post ]]; then
+		elif [[ $output =~ $late_post ]] && client_is_chelsio; then
 			note "perftest's client posted after its server had left"
 		else
 			break
