@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * DEVX objects on the first adapter, whose peers are of the verbs. $SEED and $ROUNDS
- * choose the random commands. Only the cases called root_* need privileges.
+ * DEVX objects on the first adapter, whose peers are of the verbs.
+ * Only the cases called root_* need privileges.
  */
 #include <limits.h>
 #include <pthread.h>
@@ -10,15 +10,7 @@
 #include <unistd.h>
 
 #include "../control/lib/fail_nth.h"
-#include "lib/dc.h"
-#include "lib/devx.h"
-
-#define LOCAL_DMA_LKEY	0x700
-
-static struct end a, b;
-static struct devx_end devx;
-static struct command command;
-static struct entry entry;
+#include "lib/devx_pair.h"
 
 /* @error is the errno of a command. */
 #define CHECK_STATUS(error, status) do {	\
@@ -35,61 +27,6 @@ static int general_command(void)
 {
 	return mlx5dv_devx_general_cmd(a.context, command.in, command.size, command.out,
 				       sizeof(command.out));
-}
-
-static void begin(void)
-{
-	open_ends(&a, &b);
-	open_devx(&devx, &a);
-}
-
-/* Makes the QP that the command describes, and its peer. */
-static void connect_described(void)
-{
-	static const enum ibv_qp_type types[] = { IBV_QPT_RC, IBV_QPT_UC, IBV_QPT_UD };
-	int service = get_field(command.in, QP_SERVICE);
-
-	create_devx_qp(&devx, &command);
-	if (service == SERVICE_DCI) {
-		create_dct(&b, DC_KEY);
-		start_dct(&b);
-	} else {
-		create_qp(&b, types[service]);
-		aim_remote(&b, devx.sq.qpn, a.port.lid, a.gid);
-		bring_up(&b, IBV_QPS_RTS);
-	}
-	if (service >= SERVICE_UD)
-		a.ah = ah_for(&a, &b);
-	aim(&a, &b);
-	start_devx_qp(&devx);
-}
-
-static void begin_connected(int service)
-{
-	begin();
-	describe_qp(&command, &devx, service);
-	connect_described();
-}
-
-static void post_send(const void *addr, uint32_t length, uint32_t lkey)
-{
-	begin_entry(&entry, MLX5_OPCODE_SEND);
-	if (a.ah)
-		add_address(&entry, a.ah, b.qp->qp_num,
-			    b.ah ? (uint64_t)END_QKEY << 32 : DC_KEY, true);
-	add_gather(&entry, addr, length, lkey);
-	post_entry(&devx.sq, &entry);
-}
-
-static void check_devx_send(uint32_t seed)
-{
-	fill_pattern(a.buffer, 1000, seed);
-	post_recv(&b, 1, 0, 2000);
-	post_send(a.buffer, 1000, a.mr->lkey);
-	CHECK_EQ(be32toh(EXPECT_SENT(&devx.cq)->srqn_uidx), DEVX_USER_INDEX);
-	free_polled(&devx.cq);
-	EXPECT(b.recv_cq, IBV_WC_SUCCESS);
-	CHECK(has_pattern(b.buffer + (b.ah ? GRH_SIZE : 0), 1000, seed));
 }
 
 /* From b to the start of a's buffer. */
@@ -184,7 +121,7 @@ static void busy_while_named(void)
 	struct completion_ring receives;
 	struct mlx5dv_devx_obj *key;
 
-	begin();
+	begin_devx();
 	describe_qp_on_verbs();
 	a.pd = CHECK(ibv_alloc_pd(a.context));
 	set_field(command.in, QP_PD, pd_number(a.pd));
@@ -349,7 +286,7 @@ static void objects_of_another_context(void)
 	struct end other;
 	uint32_t umem_id;
 
-	begin();
+	begin_devx();
 	open_end(&other, &adapters[0]);
 	open_devx(&foreign, &other);
 	/* Each context counts its own, and this one has only the first. */
@@ -377,7 +314,7 @@ static void objects_of_another_context(void)
 
 static void bounds(void)
 {
-	begin();
+	begin_devx();
 	describe_cq(&command, &devx);
 	check_refused(CQ_RING, DEVX_MEMORY_SIZE - 4096 + 64, BAD_PARAMETER);
 	check_refused(CQ_RING, -4096, BAD_PARAMETER);
@@ -401,11 +338,11 @@ static void bounds(void)
 /* The bit that lets a QP use the key of physical memory is set, and means nothing. */
 static void no_kernel_rights(void)
 {
-	begin();
+	begin_devx();
 	describe_qp(&command, &devx, SERVICE_UD);
 	set_field(command.in, QPC(0x5b, 1), 1);
 	connect_described();
-	post_send(a.buffer, 8, LOCAL_DMA_LKEY);
+	post_devx_send(a.buffer, 8, LOCAL_DMA_LKEY);
 	EXPECT_SEND_ERROR(&devx.cq, LOCAL_PROT_ERR);
 
 	post_devx_recv(&devx, a.buffer, 100, LOCAL_DMA_LKEY);
@@ -417,211 +354,14 @@ static void no_kernel_rights(void)
 	CHECK_EQ(try_transition(&devx, &command, RST2INIT_QP), geteuid() ? EPERM : 0);
 }
 
-static uint32_t create_key(const struct ibv_sge *list, int count)
-{
-	describe_key(&command, a.pd, list, count);
-	CHECK(try_object(a.context, &command));
-	return get_field(command.out, NUMBER) << 8;
-}
-
-/* The regions beneath a key are checked at each access. */
-static void key_over_bad_regions(void)
-{
-	struct ibv_sge list[2];
-	struct ibv_mr *gone;
-	uint32_t keys[6];
-
-	begin_connected(SERVICE_UD);
-	gone = CHECK(ibv_reg_mr(a.pd, a.buffer, 100, 0));
-	list[0] = (struct ibv_sge){ (uintptr_t)a.buffer + 60, 40, a.mr->lkey };
-	list[1] = (struct ibv_sge){ (uintptr_t)a.buffer, 60, gone->lkey };
-	keys[0] = create_key(list, 2);
-	fill_pattern(a.buffer, 100, 1);
-	post_recv(&b, 1, 0, 200);
-	post_send(NULL, 100, keys[0]);
-	EXPECT_SENT(&devx.cq);
-	EXPECT(b.recv_cq, IBV_WC_SUCCESS);
-	CHECK(!memcmp(b.buffer + GRH_SIZE, a.buffer + 60, 40));
-	CHECK(has_pattern(b.buffer + GRH_SIZE + 40, 60, 1));
-
-	CHECK_OK(ibv_dereg_mr(gone));
-	list[1].lkey = LOCAL_DMA_LKEY;
-	keys[1] = create_key(list, 2);
-	list[1].lkey = CHECK(ibv_reg_mr(CHECK(ibv_alloc_pd(a.context)), a.buffer, 100, 0))->lkey;
-	keys[2] = create_key(list, 2);
-	list[1] = (struct ibv_sge){ (uintptr_t)a.buffer + END_BUFFER_SIZE - 59, 60, a.mr->lkey };
-	keys[3] = create_key(list, 2);
-	list[1] = (struct ibv_sge){ (uintptr_t)a.buffer, 60, a.mr->lkey };
-	list[1] = (struct ibv_sge){ 0, 60, create_key(&list[1], 1) };
-	keys[4] = create_key(list, 2);
-	keys[5] = create_key(list, 1);
-
-	post_recv(&b, 1, 0, 200);
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		post_send(NULL, 100, keys[i]);
-		EXPECT_SEND_ERROR(&devx.cq, LOCAL_PROT_ERR);
-		CHECK_OK(try_transition(&devx, &command, TO_RST_QP));
-		start_devx_qp(&devx);
-	}
-	CHECK(stays_empty(b.recv_cq));
-}
-
-static struct mlx5dv_mkey *mkey;
-
-/* For the keys that libmlx5 configures, through a QP of the verbs. */
-static void begin_with_key(uint32_t flags)
-{
-	struct ibv_qp_init_attr_ex init = {
-		.qp_type = IBV_QPT_RC,
-		.cap = { 16, 16, 1, 1, 512 },
-		.comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS,
-		.send_ops_flags = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_LOCAL_INV,
-	};
-	struct mlx5dv_qp_init_attr own = {
-		.comp_mask = MLX5DV_QP_INIT_ATTR_MASK_SEND_OPS_FLAGS,
-		.send_ops_flags = MLX5DV_QP_EX_WITH_MR_LIST | MLX5DV_QP_EX_WITH_MR_INTERLEAVED,
-	};
-
-	open_ends(&a, &b);
-	init.pd = a.pd;
-	init.send_cq = a.send_cq;
-	init.recv_cq = a.recv_cq;
-	a.qp = CHECK(mlx5dv_create_qp(a.context, &init, &own));
-	create_qp(&b, IBV_QPT_RC);
-	connect_ends(&a, &b);
-	mkey = CHECK(mlx5dv_create_mkey(&(struct mlx5dv_mkey_init_attr){
-		a.pd, MLX5DV_MKEY_INIT_ATTR_FLAGS_INDIRECT | flags, 4 }));
-}
-
-static struct mlx5dv_qp_ex *start_configuring(void)
-{
-	struct ibv_qp_ex *qp = ibv_qp_to_qp_ex(a.qp);
-
-	ibv_wr_start(qp);
-	qp->wr_flags = IBV_SEND_INLINE | IBV_SEND_SIGNALED;
-	return mlx5dv_qp_ex_from_ibv_qp_ex(qp);
-}
-
-static void finish_configuring(void)
-{
-	CHECK_OK(ibv_wr_complete(ibv_qp_to_qp_ex(a.qp)));
-	EXPECT(a.send_cq, IBV_WC_SUCCESS);
-}
-
-/* The key's 70,012 bytes are those of a's buffer from 100,000, and then its first 12. */
-static void configure_list(struct ibv_mr *first, int access)
-{
-	struct ibv_sge list[] = {
-		{ (uintptr_t)a.buffer + 100000, 70000, first->lkey },
-		{ (uintptr_t)a.buffer, 4, a.mr->lkey },
-		{ (uintptr_t)a.buffer + 4, 8, a.mr->lkey },
-	};
-
-	mlx5dv_wr_mr_list(start_configuring(), mkey, access, ARRAY_SIZE(list), list);
-	finish_configuring();
-}
-
-static void access_key(enum ibv_wr_opcode opcode, uintptr_t offset, uint32_t length,
-		       enum ibv_wc_status status)
-{
-	struct ibv_mr stand_in = { .rkey = mkey->rkey };
-
-	prepare(&b, &(struct end){ .buffer = (void *)offset, .mr = &stand_in }, opcode, length);
-	if (opcode == IBV_WR_SEND_WITH_INV)
-		b.wr.invalidate_rkey = mkey->rkey;
-	if (opcode == IBV_WR_ATOMIC_FETCH_AND_ADD)
-		b.wr.wr.atomic.compare_add = 1;
-	PERFORM(&b, status);
-	if (status == IBV_WC_SUCCESS)
-		return;
-	set_state(&a, IBV_QPS_RESET);
-	set_state(&b, IBV_QPS_RESET);
-	connect_ends(&a, &b);
-}
-
-static void key_of_a_list(void)
-{
-	struct ibv_mr *region;
-	uint64_t word;
-
-	begin_with_key(0);
-	access_key(IBV_WR_RDMA_READ, 0, 8, IBV_WC_REM_ACCESS_ERR);
-	region = CHECK(ibv_reg_mr(a.pd, a.buffer, END_BUFFER_SIZE, IBV_ACCESS_LOCAL_WRITE));
-	configure_list(region, ACCESS_ALL);
-	fill_pattern(b.buffer, 70012, 1);
-	access_key(IBV_WR_RDMA_WRITE, 0, 70012, IBV_WC_SUCCESS);
-	CHECK(has_pattern(a.buffer + 100000, 70000, 1) && !memcmp(a.buffer, b.buffer + 70000, 12));
-	CHECK(is_all(a.buffer + 12, 100000 - 12, 0) && !a.buffer[170000]);
-	memset(b.buffer, 0, 70012);
-	access_key(IBV_WR_RDMA_READ, 0, 70012, IBV_WC_SUCCESS);
-	CHECK(has_pattern(b.buffer, 70012, 1));
-
-	word = *(uint64_t *)(a.buffer + 100008);
-	access_key(IBV_WR_ATOMIC_FETCH_AND_ADD, 8, 8, IBV_WC_SUCCESS);
-	CHECK(*(uint64_t *)b.buffer == word && *(uint64_t *)(a.buffer + 100008) == word + 1);
-	access_key(IBV_WR_ATOMIC_FETCH_AND_ADD, 70000, 8, IBV_WC_REM_INV_REQ_ERR);
-	access_key(IBV_WR_RDMA_WRITE, 70005, 8, IBV_WC_REM_ACCESS_ERR);
-
-	CHECK_OK(ibv_dereg_mr(region));
-	access_key(IBV_WR_RDMA_READ, 70000, 12, IBV_WC_SUCCESS);
-	access_key(IBV_WR_RDMA_READ, 69999, 12, IBV_WC_REM_ACCESS_ERR);
-	access_key(IBV_WR_RDMA_WRITE, 0, 8, IBV_WC_REM_ACCESS_ERR);
-}
-
-/* Three bytes of every five from one place, then two of every two from another. */
-static void interleaved_key(void)
-{
-	struct mlx5dv_mr_interleaved strands[2];
-
-	begin_with_key(0);
-	strands[0] = (struct mlx5dv_mr_interleaved){ (uintptr_t)a.buffer, 3, 2, a.mr->lkey };
-	strands[1] = (struct mlx5dv_mr_interleaved){ strands[0].addr + 20000, 2, 0, a.mr->lkey };
-	mlx5dv_wr_mr_interleaved(start_configuring(), mkey, ACCESS_ALL, 2000, 2, strands);
-	finish_configuring();
-
-	fill_pattern(b.buffer, 10000, 1);
-	access_key(IBV_WR_RDMA_WRITE, 0, 10000, IBV_WC_SUCCESS);
-	for (int i = 0; i < 2000; i++) {
-		CHECK(!memcmp(a.buffer + 5 * i, b.buffer + 5 * i, 3));
-		CHECK(is_all(a.buffer + 5 * i + 3, 2, 0));
-		CHECK(!memcmp(a.buffer + 20000 + 2 * i, b.buffer + 5 * i + 3, 2));
-	}
-	memset(b.buffer, 0, 10000);
-	post_recv(&b, 1, 0, 10000);
-	prepare(&a, &b, IBV_WR_SEND, 10000);
-	a.sge = (struct ibv_sge){ 0, 10000, mkey->lkey };
-	PERFORM(&a, IBV_WC_SUCCESS);
-	EXPECT(b.recv_cq, IBV_WC_SUCCESS);
-	CHECK(has_pattern(b.buffer, 10000, 1));
-	access_key(IBV_WR_RDMA_READ, 9999, 2, IBV_WC_REM_ACCESS_ERR);
-}
-
-static void rights_and_invalidation(void)
-{
-	begin_with_key(MLX5DV_MKEY_INIT_ATTR_FLAGS_REMOTE_INVALIDATE);
-	configure_list(a.mr, IBV_ACCESS_REMOTE_READ);
-	access_key(IBV_WR_RDMA_READ, 0, 8, IBV_WC_SUCCESS);
-	access_key(IBV_WR_RDMA_WRITE, 0, 8, IBV_WC_REM_ACCESS_ERR);
-	prepare(&a, &b, IBV_WR_LOCAL_INV, 0)->invalidate_rkey = mkey->rkey;
-	PERFORM(&a, IBV_WC_SUCCESS);
-	access_key(IBV_WR_RDMA_READ, 0, 8, IBV_WC_REM_ACCESS_ERR);
-
-	/* A key cannot make a region writable. */
-	configure_list(CHECK(ibv_reg_mr(a.pd, a.buffer, END_BUFFER_SIZE, 0)), ACCESS_ALL);
-	access_key(IBV_WR_RDMA_WRITE, 0, 8, IBV_WC_REM_ACCESS_ERR);
-	access_key(IBV_WR_RDMA_WRITE, 70000, 8, IBV_WC_SUCCESS);
-	post_recv(&a, 1, 0, 8);
-	access_key(IBV_WR_SEND_WITH_INV, 0, 8, IBV_WC_SUCCESS);
-	CHECK_EQ(EXPECT(a.recv_cq, IBV_WC_SUCCESS).invalidated_rkey, mkey->rkey);
-	access_key(IBV_WR_RDMA_WRITE, 70000, 8, IBV_WC_REM_ACCESS_ERR);
-}
-
 /* One of each, and a send that waits for a receive. */
 static void build_everything(void)
 {
+	struct ibv_sge extent = { (uintptr_t)a.buffer, 8, a.mr->lkey };
+
 	describe_qp_on_verbs();
 	connect_described();
-	post_send(NULL, 8, create_key(&(struct ibv_sge){ (uintptr_t)a.buffer, 8, a.mr->lkey }, 1));
+	post_devx_send(NULL, 8, create_key(&extent, 1));
 }
 
 static long pinned_kib(void)
@@ -648,7 +388,7 @@ static void killed_process(void)
 		pid_t child = fork();
 
 		if (!child) {
-			begin();
+			begin_devx();
 			build_everything();
 			numbers[life][0] = pd_number(a.pd);
 			numbers[life][1] = devx.cq.cqn;
@@ -660,7 +400,7 @@ static void killed_process(void)
 	}
 	CHECK(!memcmp(numbers[0], numbers[1], sizeof(*numbers)));
 
-	begin();
+	begin_devx();
 	build_everything();
 	CHECK_OK(ibv_close_device(a.context));
 	CHECK_OK(ibv_close_device(b.context));
@@ -673,7 +413,7 @@ static void root_adapter_removed(void)
 	char path[PATH_MAX];
 	FILE *enable;
 
-	begin();
+	begin_devx();
 	build_everything();
 	snprintf(path, sizeof(path), "/sys/kernel/config/rdmasim/adapters/%s/enable",
 		 ibv_get_device_name(adapters[0].device));
@@ -684,7 +424,7 @@ static void root_adapter_removed(void)
 	CHECK_EQ(try_transition(&devx, &command, TO_ERR_QP), EIO);
 	describe_cq(&command, &devx);
 	CHECK_EQ(creation_error(), EIO);
-	post_send(a.buffer, 8, a.mr->lkey);
+	post_devx_send(a.buffer, 8, a.mr->lkey);
 	CHECK_OK(ibv_close_device(b.context));
 	for (double since = 0; pinned_kib();)
 		CHECK(keep_waiting(&since));
@@ -710,7 +450,7 @@ static void root_no_memory(void)
 {
 	long pinned;
 
-	begin();
+	begin_devx();
 	describe_qp_on_verbs();
 	pinned = pinned_kib();
 	fail_nth_only_under_rdmasim();
@@ -728,71 +468,6 @@ static void root_no_memory(void)
 	CHECK_OK(mlx5dv_devx_umem_dereg(devx.umem));
 	CHECK_OK(ibv_dereg_mr(a.mr));
 	CHECK_OK(ibv_dealloc_pd(a.pd));
-}
-
-static void damage_command(void)
-{
-	for (int left = random() % 4; left; left--)
-		command.in[2 + random() % (command.size - 2)] ^= 1 << random() % 8;
-	if (!(random() % 16))
-		command.size = 16 + random() % (sizeof(command.in) - 16);
-}
-
-/* A command succeeds, or is refused with a status or for want of a privilege. */
-static bool judge(int error)
-{
-	CHECK(!error || error == EPERM || (error == EREMOTEIO && command.out[0]));
-	return !error;
-}
-
-static void exercise(struct mlx5dv_devx_obj *object, uint32_t qpn)
-{
-	static const uint16_t steps[] = { RST2INIT_QP, INIT2RTR_QP, RTR2RTS_QP, TO_ERR_QP };
-	struct send_ring ring = devx.sq;
-
-	ring.qpn = qpn;
-	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
-		describe_transition(&command, steps[i], qpn, &a);
-		damage_command();
-		judge(mlx5dv_devx_obj_modify(object, command.in, command.size, command.out, 16));
-		begin_entry(&entry, MLX5_OPCODE_NOP);
-		post_entry(&ring, &entry);
-	}
-}
-
-/* The objects that are made share their memory, and so scribble on each other's rings. */
-static void random_commands(void)
-{
-	unsigned int seed = setting_or("SEED", 1), count = 10 * setting_or("ROUNDS", 20), made = 0;
-	struct mlx5dv_devx_obj *objects[8] = {};
-
-	srandom(seed);
-	begin_connected(SERVICE_RC);
-	for (unsigned int i = 0; i < count; i++) {
-		struct mlx5dv_devx_obj **object = &objects[random() % ARRAY_SIZE(objects)];
-		int kind = random() % 8;
-
-		alarm(CASE_SECONDS);
-		/* Only a CQ that a damaged number names can be busy. */
-		if (*object && mlx5dv_devx_obj_destroy(*object))
-			continue;
-		if (kind == 6)
-			describe_cq(&command, &devx);
-		else if (kind == 7)
-			describe_key(&command, a.pd, &(struct ibv_sge){ 0, 8, a.mr->lkey }, 1);
-		else
-			describe_qp(&command, &devx, kind);
-		damage_command();
-		*object = try_object(a.context, &command);
-		if (judge(*object ? 0 : errno)) {
-			made++;
-			exercise(*object, get_field(command.out, NUMBER));
-		}
-	}
-	printf("# seed %u: %u of %u objects were made\n", seed, made, count);
-	CHECK(made && made < count);
-	begin_connected(SERVICE_RC);
-	check_devx_send(1);
 }
 
 static uint32_t contested_cqn;
@@ -823,7 +498,7 @@ static void naming_races_with_destroying(void)
 	double since = 0;
 	int error;
 
-	begin();
+	begin_devx();
 	CHECK_OK(pthread_create(&thread, NULL, keep_naming, &made));
 	describe_cq(&command, &devx);
 	for (int i = 0; i < 100 || !__atomic_load_n(&made, __ATOMIC_RELAXED); i++) {
@@ -858,12 +533,7 @@ static const struct test_case cases[] = {
 	CASE(objects_of_another_context),
 	CASE(bounds),
 	CASE(no_kernel_rights),
-	CASE(key_over_bad_regions),
-	CASE(key_of_a_list),
-	CASE(interleaved_key),
-	CASE(rights_and_invalidation),
 	CASE(killed_process),
-	CASE(random_commands),
 	CASE(naming_races_with_destroying),
 	CASE(root_no_memory),
 	CASE(root_adapter_removed),

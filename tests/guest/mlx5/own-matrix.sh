@@ -29,7 +29,7 @@ more_random() {
 	export SEED=2 ROUNDS=200
 
 	direct 'random_*'
-	devx 'random_*'
+	random_commands
 }
 
 cases() {

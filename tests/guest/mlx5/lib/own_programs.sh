@@ -44,7 +44,7 @@ quietly() {
 	assert_no_match 'rdmasim|mlx5|infiniband' "$(kernel_log)"
 }
 
-# Each of these takes globs of cases.
+# dc and direct take globs of cases.
 dc() {
 	quietly mlx5_dc "${ENDS[@]}" '!special_*' "$@"
 }
@@ -57,8 +57,14 @@ direct() {
 	quietly unprivileged mlx5_direct "${ENDS[@]}" "$@"
 }
 
+random_commands() {
+	quietly unprivileged mlx5_commands "${ENDS[@]}"
+}
+
 devx() {
-	quietly unprivileged mlx5_devx "${ENDS[@]}" '!root_*' "$@"
+	quietly unprivileged mlx5_devx "${ENDS[@]}" '!root_*'
+	quietly unprivileged mlx5_keys "${ENDS[@]}"
+	random_commands
 }
 
 replace_initiator() {
