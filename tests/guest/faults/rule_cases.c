@@ -1,62 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Each kind of rule hits its target, and spares a bystander. The rules go on the first
- * adapter, which has the target a and the bystander c. Their peers are b and d.
- *
- * The names say what a case needs: "transport" is not for iWARP, "ib" only for InfiniBand
- * with two ports, and "srq" for an adapter that has those.
+ * Each kind of rule hits its target, and spares a bystander. event_cases.c has the events.
  */
 #include <arpa/inet.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "lib/faults.h"
+#include "lib/bystander.h"
 
 #define DATAGRAMS	60
-#define SHORT_TIMEOUT	14
 #define MINUTE_US	60000000
-
-#define RULE(...)		add_rule(&adapters[0], __VA_ARGS__)
-/* One that is aimed at the target. */
-#define AIMED(text, ...)	RULE("qp=%u " text, a.qp->qp_num, ##__VA_ARGS__)
-#define HITS(id)		hits_of(&adapters[0], id)
-
-static struct end a, b, c, d;
 
 static bool is_iwarp(void)
 {
 	return adapters[0].address;
-}
-
-static void begin(enum ibv_qp_type type)
-{
-	open_connected(&a, &b, type);
-	open_connected(&c, &d, type);
-}
-
-static void begin_impatient(void)
-{
-	open_ends(&a, &b);
-	a.attr.timeout = SHORT_TIMEOUT;
-	b.attr.timeout = SHORT_TIMEOUT;
-	create_and_connect(&a, &b, IBV_QPT_RC);
-	open_connected(&c, &d, IBV_QPT_RC);
-}
-
-static void check_bystander(void)
-{
-	check_send(&c, &d, 200);
-	check_send(&d, &c, 200);
-	CHECK(stays_empty(d.recv_cq));
-	CHECK_EQ(state_of(&c), IBV_QPS_RTS);
-}
-
-static void perform(struct end *from, struct end *to, enum ibv_wr_opcode opcode, uint32_t length,
-		    enum ibv_wc_status status)
-{
-	prepare(from, to, opcode, length);
-	CHECK_EQ(PERFORM(from, status).wr_id, from->wr.wr_id);
 }
 
 /* The bystander goes first, and must not use the rule up. */
@@ -69,7 +27,7 @@ static void check_only_target_fails(int rule)
 
 static void aims_at_a_qp(void)
 {
-	begin(IBV_QPT_RC);
+	begin_pairs(IBV_QPT_RC);
 	check_only_target_fails(AIMED("times=1 fail=LOC_PROT_ERR"));
 }
 
@@ -108,7 +66,7 @@ static void ib_aims_at_a_port(void)
 {
 	int other = RULE("port=2 fail=LOC_LEN_ERR");
 
-	begin(IBV_QPT_RC);
+	begin_pairs(IBV_QPT_RC);
 	check_bystander();
 	RULE("port=1 fail=LOC_PROT_ERR");
 	perform(&a, &b, IBV_WR_SEND, 200, IBV_WC_LOC_PROT_ERR);
@@ -120,7 +78,7 @@ static void aims_at_a_peer(void)
 	char peer[INET6_ADDRSTRLEN];
 	int other;
 
-	begin(IBV_QPT_RC);
+	begin_pairs(IBV_QPT_RC);
 	if (is_iwarp())
 		strcpy(peer, adapters[1].address);
 	else if (adapters[0].gid_index >= 0)
@@ -137,7 +95,7 @@ static void aims_at_a_peer(void)
 
 static void aims_at_a_length(void)
 {
-	begin(IBV_QPT_RC);
+	begin_pairs(IBV_QPT_RC);
 	RULE("length=300-400 fail=LOC_PROT_ERR");
 	check_send(&a, &b, 299);
 	check_send(&a, &b, 401);
@@ -149,7 +107,7 @@ static void fails_the_fifth_write(void)
 {
 	int rule;
 
-	begin(IBV_QPT_RC);
+	begin_pairs(IBV_QPT_RC);
 	rule = AIMED("opcode=write after=4 times=1 fail=LOC_PROT_ERR");
 	for (int i = 0; i < 4; i++) {
 		perform(&a, &b, IBV_WR_RDMA_WRITE, 8, IBV_WC_SUCCESS);
@@ -203,7 +161,7 @@ static uint64_t lose_datagrams(const char *when)
 
 static void begin_with_receives(void)
 {
-	begin(IBV_QPT_UD);
+	begin_pairs(IBV_QPT_UD);
 	for (int i = 0; i <= DATAGRAMS; i++)
 		post_recv(&b, 0, 0, GRH_SIZE + DATAGRAMS + 1);
 }
@@ -265,7 +223,7 @@ static void transport_loses_a_response(long which)
 
 static void transport_delay_lets_bystanders_pass(void)
 {
-	begin(IBV_QPT_UD);
+	begin_pairs(IBV_QPT_UD);
 	AIMED("times=1 delay_us=%d", MINUTE_US);
 	post_datagram(0);
 	post_datagram(1);
@@ -278,7 +236,7 @@ static void transport_jitter_keeps_the_order(void)
 	double start;
 	int rule;
 
-	begin(IBV_QPT_UD);
+	begin_pairs(IBV_QPT_UD);
 	rule = AIMED("delay_us=20000 jitter_us=60000");
 	start = seconds_now();
 	for (int i = 0; i < 20; i++)
@@ -292,7 +250,7 @@ static void transport_jitter_keeps_the_order(void)
 
 static void transport_duplicates(void)
 {
-	begin(IBV_QPT_UD);
+	begin_pairs(IBV_QPT_UD);
 	AIMED("times=1 packet=duplicate");
 	check_bystander();
 	post_recv(&b, 0, 0, 100);
@@ -307,7 +265,7 @@ static void transport_reorders(void)
 {
 	static const int order[] = { 0, 2, 1, 3 };
 
-	begin(IBV_QPT_UD);
+	begin_pairs(IBV_QPT_UD);
 	AIMED("after=1 times=1 reorder_us=%d", MINUTE_US);
 	for (int i = 0; i < 4; i++) {
 		post_datagram(i);
@@ -345,7 +303,7 @@ static void corruption_is_silent(void)
 {
 	uint32_t length = 20000, flipped = 0;
 
-	begin(IBV_QPT_RC);
+	begin_pairs(IBV_QPT_RC);
 	AIMED("times=1 packet=corrupt");
 	check_bystander();
 	post_recv(&b, 0, 0, 0);
@@ -366,7 +324,7 @@ static void transport_is_held_to_a_rate(void)
 {
 	double start;
 
-	begin(IBV_QPT_RC);
+	begin_pairs(IBV_QPT_RC);
 	AIMED("rate=8M");
 	start = seconds_now();
 	check_send(&a, &b, 200000);
@@ -378,7 +336,7 @@ static void transport_rate_holds_senders_back(void)
 {
 	int rule;
 
-	begin(IBV_QPT_UD);
+	begin_pairs(IBV_QPT_UD);
 	rule = AIMED("rate=1k");
 	perform(&a, &b, IBV_WR_SEND, mtu_bytes(a.attr.path_mtu), IBV_WC_SUCCESS);
 	post(&a);
@@ -402,7 +360,7 @@ static void receiver_refuses(long which)
 {
 	int rule;
 
-	begin(IBV_QPT_RC);
+	begin_pairs(IBV_QPT_RC);
 	rule = AIMED("opcode=write after=1 at=receiver fail=%s", refusals[which].name);
 	perform(&d, &c, IBV_WR_RDMA_WRITE, 8, IBV_WC_SUCCESS);
 	/* A long write counts once. */
@@ -423,7 +381,7 @@ static void receiver_refuses(long which)
 
 static void receive_fails(void)
 {
-	begin(IBV_QPT_RC);
+	begin_pairs(IBV_QPT_RC);
 	AIMED("at=receiver fail=LOC_LEN_ERR");
 	check_bystander();
 	perform(&b, &a, IBV_WR_RDMA_WRITE, 8, IBV_WC_SUCCESS);
@@ -456,13 +414,30 @@ static void transport_meets_rnr(void)
 	check_bystander();
 }
 
+static void transport_rnr_spares_a_shared_receive(void)
+{
+	struct end sharer, sender;
+
+	begin_with_srq();
+	open_ends(&sharer, &sender);
+	sharer = a;
+	create_and_connect(&sharer, &sender, IBV_QPT_RC);
+	AIMED("request=rnr");
+	post_recv(&a, 7, 0, 100);
+	prepare(&b, &a, IBV_WR_SEND, 100);
+	CHECK(stays_empty(post(&b)->send_cq));
+
+	perform(&sender, &sharer, IBV_WR_SEND, 100, IBV_WC_SUCCESS);
+	CHECK_EQ(EXPECT(a.recv_cq, IBV_WC_SUCCESS).qp_num, sharer.qp->qp_num);
+}
+
 /* Request 1 is a send, 2 is the write that hangs, and 3 waits behind it. */
 static int hang_a_write(void)
 {
 	double since = 0;
 	int rule;
 
-	begin(IBV_QPT_RC);
+	begin_pairs(IBV_QPT_RC);
 	rule = AIMED("opcode=write times=1 request=hang");
 	check_send(&a, &b, 8);
 	memset(b.buffer, 0, 100);
@@ -528,7 +503,7 @@ static void modification_fails(void)
 {
 	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_ERR };
 
-	begin(IBV_QPT_RC);
+	begin_pairs(IBV_QPT_RC);
 	AIMED("verb=modify_qp errno=ETIMEDOUT");
 	CHECK_EQ(ibv_modify_qp(a.qp, &attr, IBV_QP_STATE), ETIMEDOUT);
 	check_send(&a, &b, 100);
@@ -538,222 +513,11 @@ static void modification_fails(void)
 /* Not every provider asks the kernel for one. */
 static void hns_address_handle_fails(void)
 {
-	begin(IBV_QPT_UD);
+	begin_pairs(IBV_QPT_UD);
 	RULE("peer=10.9.9.9 verb=create_ah errno=EPERM");
 	RULE("pid=%d verb=create_ah times=1 errno=EHOSTUNREACH", getpid());
 	CHECK_REFUSED(ibv_create_ah(a.pd, &a.attr.ah_attr), EHOSTUNREACH);
 	CHECK(ibv_create_ah(a.pd, &a.attr.ah_attr));
-}
-
-static const char * const event_names[] = {
-	[IBV_EVENT_QP_FATAL] = "QP_FATAL",
-	[IBV_EVENT_QP_REQ_ERR] = "QP_REQ_ERR",
-	[IBV_EVENT_QP_ACCESS_ERR] = "IBV_EVENT_QP_ACCESS_ERR",
-	[IBV_EVENT_COMM_EST] = "comm_est",
-	[IBV_EVENT_PATH_MIG_ERR] = "PATH_MIG_ERR",
-	[IBV_EVENT_PORT_ACTIVE] = "PORT_ACTIVE",
-	[IBV_EVENT_LID_CHANGE] = "LID_CHANGE",
-	[IBV_EVENT_PKEY_CHANGE] = "PKEY_CHANGE",
-	[IBV_EVENT_SM_CHANGE] = "SM_CHANGE",
-	[IBV_EVENT_CLIENT_REREGISTER] = "CLIENT_REREGISTER",
-};
-
-static void check_bystander_heard_nothing(void)
-{
-	check_bystander();
-	CHECK(stays_silent(c.context->async_fd));
-}
-
-static void event_fails_a_qp(long event)
-{
-	begin(IBV_QPT_RC);
-	post_recv(&a, 7, 0, 8);
-	CHECK_EQ(HITS(AIMED("event=%s", event_names[event])), 1);
-	CHECK(EXPECT_EVENT(&a, event).element.qp == a.qp);
-	CHECK_EQ(EXPECT(a.recv_cq, IBV_WC_WR_FLUSH_ERR).wr_id, 7);
-	CHECK_EQ(state_of(&a), IBV_QPS_ERR);
-	check_bystander_heard_nothing();
-}
-
-static void event_waits_for_a_request(long at_receiver)
-{
-	struct end *from = at_receiver ? &b : &a, *to = at_receiver ? &a : &b;
-
-	begin_impatient();
-	AIMED("opcode=send after=2 at=%s event=QP_FATAL", at_receiver ? "receiver" : "sender");
-	check_send(from, to, 8);
-	check_send(from, to, 8);
-	CHECK(stays_silent(a.context->async_fd));
-
-	post_recv(to, 1, 0, 8);
-	prepare(from, to, IBV_WR_SEND, 8);
-	post(from);
-	EXPECT_EVENT(&a, IBV_EVENT_QP_FATAL);
-	EXPECT(at_receiver ? a.recv_cq : a.send_cq, IBV_WC_WR_FLUSH_ERR);
-	check_bystander_heard_nothing();
-}
-
-static void transport_event_is_only_news(long event)
-{
-	begin(IBV_QPT_RC);
-	AIMED("event=%s", event_names[event]);
-	CHECK(EXPECT_EVENT(&a, event).element.qp == a.qp);
-	check_send(&a, &b, 100);
-	check_bystander_heard_nothing();
-}
-
-static void transport_event_drains_the_send_queue(void)
-{
-	begin(IBV_QPT_RC);
-	AIMED("event=SQ_DRAINED");
-	EXPECT_EVENT(&a, IBV_EVENT_SQ_DRAINED);
-	CHECK_EQ(state_of(&a), IBV_QPS_SQD);
-	check_bystander_heard_nothing();
-	set_state(&a, IBV_QPS_RTS);
-	check_send(&a, &b, 100);
-}
-
-static void ib_event_migrates(void)
-{
-	struct ibv_qp_init_attr init;
-	struct ibv_qp_attr attr;
-
-	begin(IBV_QPT_RC);
-	CHECK_EQ(HITS(AIMED("event=PATH_MIG")), 0);
-	a.attr.alt_ah_attr = a.attr.ah_attr;
-	a.attr.alt_ah_attr.sl = 5;
-	a.attr.alt_port_num = 1;
-	a.attr.path_mig_state = IBV_MIG_REARM;
-	CHECK_OK(ibv_modify_qp(a.qp, &a.attr, IBV_QP_ALT_PATH | IBV_QP_PATH_MIG_STATE));
-
-	CHECK_EQ(HITS(AIMED("event=PATH_MIG")), 1);
-	EXPECT_EVENT(&a, IBV_EVENT_PATH_MIG);
-	CHECK_OK(ibv_query_qp(a.qp, &attr, IBV_QP_AV, &init));
-	CHECK_EQ(attr.ah_attr.sl, 5);
-	check_send(&a, &b, 100);
-	check_bystander_heard_nothing();
-}
-
-static void event_breaks_a_cq(void)
-{
-	begin(IBV_QPT_RC);
-	AIMED("event=CQ_ERR");
-	CHECK(EXPECT_EVENT(&a, IBV_EVENT_CQ_ERR).element.cq == a.send_cq);
-	EXPECT_EVENT(&a, IBV_EVENT_QP_FATAL);
-	CHECK_EQ(state_of(&a), IBV_QPS_ERR);
-	check_bystander_heard_nothing();
-}
-
-static void begin_with_srq(void)
-{
-	struct ibv_srq_init_attr init = { .attr = { .max_wr = END_DEPTH, .max_sge = 1 } };
-
-	open_ends(&a, &b);
-	RULE("pid=%d verb=create_srq times=1 errno=ENOMEM", getpid());
-	CHECK_REFUSED(ibv_create_srq(a.pd, &init), ENOMEM);
-	a.init.srq = CHECK(ibv_create_srq(a.pd, &init));
-	create_and_connect(&a, &b, IBV_QPT_RC);
-	open_connected(&c, &d, IBV_QPT_RC);
-}
-
-static void transport_rnr_spares_a_shared_receive(void)
-{
-	struct end sharer, sender;
-
-	begin_with_srq();
-	open_ends(&sharer, &sender);
-	sharer = a;
-	create_and_connect(&sharer, &sender, IBV_QPT_RC);
-	AIMED("request=rnr");
-	post_recv(&a, 7, 0, 100);
-	prepare(&b, &a, IBV_WR_SEND, 100);
-	CHECK(stays_empty(post(&b)->send_cq));
-
-	perform(&sender, &sharer, IBV_WR_SEND, 100, IBV_WC_SUCCESS);
-	CHECK_EQ(EXPECT(a.recv_cq, IBV_WC_SUCCESS).qp_num, sharer.qp->qp_num);
-}
-
-static void srq_event_uses_up_the_limit(void)
-{
-	struct ibv_srq_attr attr = { .srq_limit = 4 };
-
-	begin_with_srq();
-	CHECK_EQ(HITS(AIMED("event=SRQ_LIMIT_REACHED")), 0);
-	CHECK_OK(ibv_modify_srq(a.init.srq, &attr, IBV_SRQ_LIMIT));
-	AIMED("event=SRQ_LIMIT_REACHED");
-	CHECK(EXPECT_EVENT(&a, IBV_EVENT_SRQ_LIMIT_REACHED).element.srq == a.init.srq);
-	CHECK_OK(ibv_query_srq(a.init.srq, &attr));
-	CHECK_EQ(attr.srq_limit, 0);
-	check_bystander_heard_nothing();
-}
-
-/* These name the whole process, but the bystander has no SRQ. */
-static void srq_event_fails_its_qps(long breaks_srq)
-{
-	begin_with_srq();
-	RULE("pid=%d event=%s", getpid(), breaks_srq ? "SRQ_ERR" : "QP_LAST_WQE_REACHED");
-	if (breaks_srq) {
-		CHECK(EXPECT_EVENT(&a, IBV_EVENT_SRQ_ERR).element.srq == a.init.srq);
-		EXPECT_EVENT(&a, IBV_EVENT_QP_FATAL);
-	}
-	EXPECT_EVENT(&a, IBV_EVENT_QP_LAST_WQE_REACHED);
-	CHECK_EQ(state_of(&a), IBV_QPS_ERR);
-	check_bystander_heard_nothing();
-}
-
-static void ib_port_events_are_news(void)
-{
-	open_connected(&c, &d, IBV_QPT_RC);
-	for (size_t event = IBV_EVENT_PORT_ACTIVE; event < ARRAY_SIZE(event_names); event++) {
-		if (!event_names[event])
-			continue;
-		RULE("port=2 event=%s", event_names[event]);
-		CHECK_EQ(EXPECT_EVENT(&c, event).element.port_num, 2);
-	}
-	check_bystander_heard_nothing();
-}
-
-static void ib_one_port_goes_down(void)
-{
-	open_connected(&c, &d, IBV_QPT_RC);
-	RULE("port=2 event=PORT_ERR");
-	CHECK_EQ(EXPECT_EVENT(&c, IBV_EVENT_PORT_ERR).element.port_num, 2);
-	check_bystander();
-	RULE("port=2 event=PORT_ACTIVE");
-	CHECK_EQ(await_event(&c, IBV_EVENT_PORT_ACTIVE).element.port_num, 2);
-}
-
-static void request_pulls_the_cable(void)
-{
-	int rule;
-
-	begin(IBV_QPT_RC);
-	rule = AIMED("opcode=write event=PORT_ERR");
-	perform(&c, &d, IBV_WR_RDMA_WRITE, 8, IBV_WC_SUCCESS);
-	check_bystander_heard_nothing();
-	prepare(&a, &b, IBV_WR_RDMA_WRITE, 8);
-	post(&a);
-	await_event(&a, IBV_EVENT_PORT_ERR);
-	CHECK_EQ(port_state(&a), IBV_PORT_DOWN);
-	remove_rule(&adapters[0], rule);
-	await_event(&a, IBV_EVENT_PORT_ACTIVE);
-}
-
-static void request_breaks_the_adapter(void)
-{
-	int rule;
-
-	begin(IBV_QPT_RC);
-	rule = AIMED("opcode=read event=DEVICE_FATAL");
-	check_send(&a, &b, 8);
-	check_bystander_heard_nothing();
-	prepare(&a, &b, IBV_WR_RDMA_READ, 8);
-	post(&a);
-	await_event(&c, IBV_EVENT_DEVICE_FATAL);
-	CHECK_EQ(state_of(&c), IBV_QPS_ERR);
-	remove_rule(&adapters[0], rule);
-	open_connected(&c, &d, IBV_QPT_RC);
-	check_bystander();
 }
 
 static const struct test_case cases[] = {
@@ -784,30 +548,13 @@ static const struct test_case cases[] = {
 	CASE_AS("receiver_refuses/operation", receiver_refuses, 2),
 	CASE(receive_fails),
 	CASE(transport_meets_rnr),
+	CASE(transport_rnr_spares_a_shared_receive),
 	CASE(hangs_until_the_rule_goes),
 	CASE(what_hangs_is_flushed),
 	CASE(registration_fails),
 	CASE(creation_fails),
 	CASE(modification_fails),
 	CASE(hns_address_handle_fails),
-	CASE_WITH(event_fails_a_qp, IBV_EVENT_QP_FATAL),
-	CASE_WITH(event_fails_a_qp, IBV_EVENT_QP_REQ_ERR),
-	CASE_WITH(event_fails_a_qp, IBV_EVENT_QP_ACCESS_ERR),
-	CASE_AS("event_waits_for_a_request/sender", event_waits_for_a_request, false),
-	CASE_AS("event_waits_for_a_request/receiver", event_waits_for_a_request, true),
-	CASE_WITH(transport_event_is_only_news, IBV_EVENT_COMM_EST),
-	CASE_WITH(transport_event_is_only_news, IBV_EVENT_PATH_MIG_ERR),
-	CASE(transport_event_drains_the_send_queue),
-	CASE(ib_event_migrates),
-	CASE(event_breaks_a_cq),
-	CASE(transport_rnr_spares_a_shared_receive),
-	CASE(srq_event_uses_up_the_limit),
-	CASE_AS("srq_event_fails_its_qps/SRQ_ERR", srq_event_fails_its_qps, true),
-	CASE_AS("srq_event_fails_its_qps/LAST_WQE", srq_event_fails_its_qps, false),
-	CASE(ib_port_events_are_news),
-	CASE(ib_one_port_goes_down),
-	CASE(request_pulls_the_cable),
-	CASE(request_breaks_the_adapter),
 };
 
 MAIN_ON_ADAPTERS(cases)

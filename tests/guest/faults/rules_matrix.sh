@@ -10,14 +10,16 @@
 . "$TOP/tests/guest/faults/lib/rules.sh"
 
 cases() {
-	local transport
+	local kind transport
 
-	run_case infiniband on_infiniband mlx4 rule_cases
-	run_case hns_local on_roce hns local rule_cases
-	run_case mlx5 on_infiniband mlx5 rule_cases '!ib_*'
-	run_case mlx4_wire on_roce mlx4 wire rule_cases
-	run_case cxgb4 on_iwarp cxgb4
-	run_case nes on_iwarp nes '!srq_*'
+	for kind in rule event; do
+		run_case "infiniband_${kind}s" on_infiniband mlx4 ${kind}_cases
+		run_case "hns_local_${kind}s" on_roce hns local ${kind}_cases
+		run_case "mlx5_${kind}s" on_infiniband mlx5 ${kind}_cases '!ib_*'
+		run_case "mlx4_wire_${kind}s" on_roce mlx4 wire ${kind}_cases
+		run_case "cxgb4_${kind}s" on_iwarp cxgb4 ${kind}_cases
+		run_case "nes_${kind}s" on_iwarp nes ${kind}_cases '!srq_*'
+	done
 	for transport in rc xrc; do
 		run_case "${transport}_infiniband" over $transport on_infiniband mlx4 once_cases
 		run_case "${transport}_local" over $transport on_roce hns local once_cases

@@ -27,7 +27,7 @@ on_roce() {
 	tap "$3" "roce_c:$CLIENT_GID" "roce_s:$SERVER_GID" "${absent[@]}" "${@:4}"
 }
 
-# on_iwarp MODEL [GLOB...]: one adapter for each end, so that only one has the rules.
+# on_iwarp MODEL PROGRAM [GLOB...]: one adapter for each end, so that only one has the rules.
 on_iwarp() {
 	iwarp_alone "$1" mpa_crc=1
 	ip address add 10.2.0.2/24 dev iw0_peer
@@ -35,7 +35,7 @@ on_iwarp() {
 	put 1 /proc/sys/net/ipv4/conf/iw0_peer/accept_local
 	add_iwarp_device iw1 "$1" iw0_peer
 	trap 'remove_adapter iw1; iwarp_remove_alone' EXIT
-	tap rule_cases iw0@10.2.0.1 iw1@10.2.0.2 '!ib_*' '!hns_*' '!transport_*' "${@:2}"
+	tap "$2" iw0@10.2.0.1 iw1@10.2.0.2 '!ib_*' '!hns_*' '!transport_*' "${@:3}"
 }
 
 # over TRANSPORT COMMAND...
