@@ -33,8 +33,12 @@ mpi_run() {
 	local rank="devices=($SERVER_DEVICE $CLIENT_DEVICE)
 		[ -n '$MPI_HOSTS' ] || export UCX_NET_DEVICES=\${devices[OMPI_COMM_WORLD_RANK]}:1
 		UCX_TLS=${1:-rc,ud} exec ${UCX_LAUNCHER[*]} python3 -BS \"\$0\""
+	local mapper=()
 
-	MPI_OUTPUT=$("${CLIENT_PREFIX[@]}" mpirun --allow-run-as-root --oversubscribe \
+	# On larger pages QEMU can run the code of a plugin that mpirun has unloaded, as
+	# docs/arm64.md says. Naming the usual mapper keeps the others from being loaded.
+	(($(getconf PAGESIZE) == 4096)) || mapper=(--mca rmaps round_robin)
+	MPI_OUTPUT=$("${CLIENT_PREFIX[@]}" mpirun --allow-run-as-root --oversubscribe "${mapper[@]}" \
 		--mca pml ucx --mca btl self -np 2 ${MPI_HOSTS:+-H "$MPI_HOSTS"} \
 		bash -c "$rank" "$TOP/tests/guest/lib/mpi_exchange.py" 2>&1) ||
 		fail "mpirun's status is $?: $MPI_OUTPUT"
