@@ -5,7 +5,7 @@
  * own. When it has run, both buffers must hold the whole pattern and no more.
  *
  * roce_traffic -d DEVICE -g GID_INDEX [-t rc|xrc|ud] [-m GROUP] [-n STEPS]
- *		[-o ACK_TIMEOUT_CODE] [-s SHORTEST] [SERVER]
+ *		[-o ACK_TIMEOUT_CODE] [-s SHORTEST] [-r LONGEST_READ] [SERVER]
  */
 #include <arpa/inet.h>
 #include <netdb.h>
@@ -46,6 +46,7 @@ struct card {
 
 static enum ibv_qp_type type = IBV_QPT_RC;
 static int num_steps = 70, timeout_code = 17, shortest;
+static uint32_t longest_read = UINT32_MAX;
 static const char *server;
 static union ibv_gid group;
 static bool to_group;
@@ -101,6 +102,8 @@ static void make_plan(uint32_t mtu)
 		step->opcode = opcodes[i % num_opcodes];
 		step->offset = buffer_size + GAP;
 		step->length = is_atomic(step) ? sizeof(uint64_t) : sizes[i % num_sizes];
+		if (step->opcode == IBV_WR_RDMA_READ && step->length > longest_read)
+			step->length = longest_read;
 		step->atomics_before = num_atomics;
 		num_atomics += is_atomic(step);
 		buffer_size = (step->offset + step->length + 7) & ~7;
@@ -320,7 +323,7 @@ static void parse_arguments(int argc, char **argv)
 {
 	int option;
 
-	while ((option = getopt(argc, argv, "d:g:t:m:n:o:s:")) != -1) {
+	while ((option = getopt(argc, argv, "d:g:t:m:n:o:s:r:")) != -1) {
 		CHECK(option != '?');
 		if (option == 'd')
 			find_adapter(&adapters[0], optarg);
@@ -336,6 +339,8 @@ static void parse_arguments(int argc, char **argv)
 			timeout_code = atoi(optarg);
 		if (option == 's')
 			shortest = atoi(optarg);
+		if (option == 'r')
+			longest_read = atoi(optarg);
 	}
 	CHECK(adapters[0].device && num_steps > 0 && num_steps <= MAX_STEPS);
 	server = argv[optind];

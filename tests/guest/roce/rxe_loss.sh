@@ -59,7 +59,10 @@ model_cases() {
 	# rxe's read_reply() judges a duplicate by the length of the latest request, and
 	# fails its QP if just one of the two is empty.
 	run_case "$1_as_client" under_loss 2 repeatedly traffic rc -n 500 -o 14 -s 2
-	run_case "$1_as_server" under_loss 1 repeatedly traffic rc -n 500 -o 14
+	# rxe's check_psn() lets a duplicate's ACK end a read between two of its packets, so
+	# here each read has one; long ones are read above. And when a time-out follows an
+	# ACK that came while it was repeating a message, req_retry() renumbers its requests.
+	run_case "$1_as_server" under_loss 1 repeatedly traffic rc -n 500 -o 17 -r 1024
 }
 
 cases() {
