@@ -17,6 +17,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "lib/ends.h"
@@ -28,6 +29,7 @@
 #define MAX_MAPPINGS	512
 #define CONNECTIONS	4
 #define DEPTH		8
+#define SPIN_SECONDS	10
 #define MAPPED_ONCE	(1ULL << 56)	/* in /proc/self/pagemap */
 
 /* A child registers the middle of a page. The rest of it is not to be touched. */
@@ -308,17 +310,36 @@ static void open_hostile_connections(void)
 	pick_changed_word();
 }
 
+static void stop_spinning(int signal)
+{
+	_exit(EXIT_SUCCESS);
+}
+
+/*
+ * A provider may also spin for ever on damaged rings, as libcxgb4 does on a lock when it
+ * flushes a QP. Only time in user mode counts, so a hang in the kernel still fails the case.
+ */
+static void limit_spinning(void)
+{
+	struct itimerval limit = { .it_value.tv_sec = SPIN_SECONDS };
+
+	CHECK(signal(SIGVTALRM, stop_spinning) != SIG_ERR);
+	CHECK_OK(setitimer(ITIMER_VIRTUAL, &limit, NULL));
+}
+
 static void be_hostile(unsigned int seed)
 {
 	struct sigaction action = { .sa_sigaction = before_doorbell, .sa_flags = SA_SIGINFO };
 	pthread_t thread;
 
+	CHECK_OK(prctl(PR_SET_PDEATHSIG, SIGKILL));
 	random_state = seed;
 	/* So that only providers map memory, and a pinned page has no neighbours. */
 	mallopt(M_MMAP_MAX, 0);
 	CHECK_OK(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0));
 	open_hostile_connections();
 	CHECK_OK(sigaction(SIGSEGV, &action, NULL));
+	limit_spinning();
 	if (seed % 2)
 		CHECK_OK(pthread_create(&thread, NULL, keep_scribbling, (void *)(uintptr_t)~seed));
 
