@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What a program expects of a local folder. Runs in the guest, in the current one."""
 
+import ctypes
 import fcntl
 import mmap
 import os
@@ -49,6 +50,17 @@ class Folder(unittest.TestCase):
                     mapping[1:3] = b"xy"
                     mapping.flush()
                 self.assertEqual(Path(name).read_bytes(), b".xy...")
+
+    def test_code_that_is_read_over_other_code(self):
+        protection = mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC
+        page = mmap.mmap(-1, mmap.PAGESIZE, mmap.MAP_PRIVATE, protection)
+        call = ctypes.CFUNCTYPE(ctypes.c_int)(ctypes.addressof(ctypes.c_char.from_buffer(page)))
+        for value in range(20):
+            # mov $value, %eax; ret
+            Path("code").write_bytes(struct.pack("<BIB", 0xB8, value, 0xC3))
+            with open("code", "rb", buffering=0) as file:
+                file.readinto(page)
+            self.assertEqual(call(), value)
 
     def test_fifo(self):
         os.mkfifo("fifo")

@@ -25,7 +25,7 @@ ALL_IDS = 2**32 - 1
 
 
 class UnavailableError(Exception):
-    """virtiofsd cannot run on this machine, or as this user."""
+    """virtiofsd cannot run on this machine, as this user, or for so many guests."""
 
 
 @functools.cache
@@ -53,15 +53,14 @@ def rust_options(folder: Path, usage: str) -> list[str]:
     return options
 
 
-def c_options(folder: Path, alone: bool) -> list[str]:
+def c_options(folder: Path) -> list[str]:
     source = str(folder).replace("\\", "\\\\").replace(",", "\\,")
     options = f"source={source},sandbox=chroot,xattr,announce_submounts,log_level=err"
     # With no time-out the guest forgets a file once it is closed, and so sees changes.
     options += ",cache=auto,timeout=0"
     # Without "writeback" it opens files with the guest's O_APPEND, and so appends the pages
-    # of a shared mapping too. With it, guests that write to one page undo each other's work.
-    if alone:
-        options += ",writeback"
+    # of a shared mapping too.
+    options += ",writeback"
     return ["-o", options, f"--rlimit-nofile={resource.getrlimit(resource.RLIMIT_NOFILE)[1]}"]
 
 
@@ -70,7 +69,11 @@ def commands(folder: Path, alone: bool) -> list[list[str]]:
     program, usage = find()
     if "--shared-dir" in usage:
         return [[program, *rust_options(folder, usage)]]
-    command = [program, *c_options(folder, alone)]
+    # With "writeback", guests that write to one page undo each other's work. With no cache
+    # it reads straight into a program's memory, and the emulator misses new code there.
+    if not alone:
+        raise UnavailableError("the one that comes with QEMU is not safe for several nodes")
+    command = [program, *c_options(folder)]
     if not os.geteuid():
         return [command]
 
