@@ -34,7 +34,7 @@ sample() {
 	for _ in 1 2 3 4 5; do
 		if ! run_perftest "${@:4}" >"$SCRATCH/log"; then
 			cat "$SCRATCH/log" >&2
-			[[ $SUBJECT == @(siw|rxe*) ]] || fail "$4 failed on $SUBJECT"
+			[[ $SUBJECT == @(siw|rxe)* ]] || fail "$4 failed on $SUBJECT"
 			continue
 		fi
 		value=$(awk -v column="$2" -v scale="$3" \
