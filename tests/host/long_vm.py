@@ -28,6 +28,12 @@ class Session(VmCase):
         self.assertEqual(result.returncode, 124)
         self.assertIn(b"timed out", result.stderr)
 
+    def test_a_time_out_shows_what_is_blocked(self):
+        script = "fsfreeze --freeze / && touch /frozen"
+        result = self.vm("-m", "none", "--timeout", "5", "sh", "-c", script)
+        self.assertEqual(result.returncode, 124)
+        self.assertRegex(result.stderr.decode(), r"task:touch +state:D")
+
     def test_missing_command(self):
         result = self.vm("-m", "none", "no-such-program")
         self.assertEqual(result.returncode, 127)

@@ -238,7 +238,8 @@ class Cluster:
 
     def dump_tasks(self) -> None:
         """Have each kernel log its blocked tasks, and what its processors are doing."""
-        for key in "wl":
+        # The tasks are logged as KERN_INFO, which the console shows from level 7.
+        for key in "7wl":
             for guest in self.guests:
                 guest.sysrq(key)
             self.wait_for_quiet_consoles()
