@@ -30,7 +30,7 @@ struct card {
 	struct resource bus_numbers;
 	u8 space[PCI_CFG_SPACE_SIZE];	/* constant once it can be read */
 
-	/* The function's device lock covers changes to these two. */
+	/* The function's device lock covers changes to these two, or the rescan lock at first. */
 	bool gone;
 	struct rdmasim_adapter *adapter;	/* a reference, once it is bound */
 
@@ -269,6 +269,9 @@ struct pci_dev *rdmasim_pci_add(struct rdmasim_adapter *adapter,
 	}
 	function = function_on(bridge->bus);
 	err = function ? bind_function(function, adapter) : -ENOMEM;
+	/* No rescan may find a function behind the back of unplug_work(). */
+	if (err)
+		WRITE_ONCE(card->gone, true);
 	pci_unlock_rescan_remove();
 	if (!err)
 		return function;

@@ -194,14 +194,14 @@ static inline int rdmasim_set_driver_override(struct pci_dev *function, const ch
 				   strlen(name));
 #endif
 }
-#else
-#define RDMASIM_HAS_PCI			0
-#endif
 
 /*
  * Deletes the "remove" file of a PCI function, and returns false if someone wrote
  * to it first. That writer waits for the rescan lock with no reference to the
  * function, and would use it after it was freed, so the removal must be left to it.
+ *
+ * The caller holds the rescan lock. It is dropped meanwhile, since deleting the file
+ * can wait for such a writer. After a return of false the function may be gone.
  */
 static inline bool rdmasim_claim_pci_removal(struct device *function)
 {
@@ -211,11 +211,21 @@ static inline bool rdmasim_claim_pci_removal(struct device *function)
 
 	if (!file)
 		return false;
-	sysfs_remove_file(&function->kobj, &remove);
+
+	get_device(function);
+	pci_unlock_rescan_remove();
+	/* Unlike sysfs_remove_file(), this accepts a folder that has gone. @file keeps it. */
+	sysfs_remove_file_from_group(&function->kobj, &remove, NULL);
+	pci_lock_rescan_remove();
+
 	written = file->flags & KERNFS_SUICIDAL;
 	sysfs_put(file);
+	put_device(function);
 	return !written;
 }
+#else
+#define RDMASIM_HAS_PCI			0
+#endif
 
 /*
  * Whether someone may be unregistering @ibdev. ib_core first removes its clients,

@@ -92,22 +92,46 @@ test_unplugging_what_is_being_made() {
 # A writer of "remove" holds no reference to the function while it waits for the
 # rescan lock. Rescans keep that lock busy, so that our own removal waits in front.
 test_a_writer_of_remove_is_not_overtaken() {
-	local late=0
+	local late=0 round rescanner
 
 	add_adapter a0 mlx4 pci=1
-	for _ in {1..8}; do
+	# The writer gets in by chance, so go on until it has.
+	for ((round = 0; round < 8 || (!late && round < 48); round++)); do
 		put 1 "$CONFIGFS/adapters/a0/enable"
-		for _ in {1..4}; do
-			until [ -e stop ]; do put 1 $PCI/rescan; done &
+		for rescanner in {1..4}; do
+			{
+				: >"rescanning$rescanner"
+				until [ -e stop ]; do put 1 $PCI/rescan; done
+			} &
+			wait_until 10 test -e "rescanning$rescanner"
 		done
 		unplug unbind 0100:01:00.0
 		! unplug remove 0100:01:00.0 2>>errors || late=$((late + 1))
 		touch stop
 		wait
-		rm stop
+		rm stop rescanning?
 		wait_until 10 no_cards
 	done
 	((late)) || fail 'no writer came between an adapter and its function'
+	note "a writer came between them in $late of $round rounds"
+}
+
+# Deleting "remove" waits for a writer that is inside it, who needs the rescan lock.
+test_a_writer_of_remove_may_be_slow() {
+	local writer
+
+	add_adapter a0 mlx4 pci=1
+	for _ in {1..4}; do
+		put 1 "$CONFIGFS/adapters/a0/enable"
+		modprobe rdmasim_slow_remove
+		unplug remove 0100:01:00.0 &
+		writer=$!
+		wait_until 10 grep -q Y /sys/module/rdmasim_slow_remove/parameters/writing
+		unplug unbind 0100:01:00.0
+		wait_until 20 no_cards
+		wait $writer
+		rmmod rdmasim_slow_remove
+	done
 }
 
 test_rescans_through_the_cards_own_files() {
